@@ -1,0 +1,5 @@
+import sys
+
+from denota.cli import main
+
+sys.exit(main())

@@ -1,0 +1,39 @@
+"""`denota evaluate`."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from denota.cli.common import add_command, add_format, add_kb, open_kb
+from denota.cli.link import add_link_options, link_options
+from denota.formats import write_rows
+from denota.linking.terms.options import METHODS
+
+
+def add_commands(commands: Any) -> None:
+    parser = add_command(commands, "evaluate", "score linking or tagging against gold answers", evaluate)
+    parser.add_argument(
+        "gold", metavar="GOLD", nargs="+", help="a table of term, exact and broader, or of text, image and entity"
+    )
+    add_kb(parser)
+    parser.add_argument("--method", dest="methods", choices=METHODS, action="append", help="repeat it to compare")
+    parser.add_argument("--misses", action="store_true", help="list the misses, and print the figures as notes")
+    add_format(parser)
+    add_link_options(parser)
+
+
+def evaluate(options: Namespace) -> None:
+    figures, misses = [], []
+    with open_kb(options) as kb:
+        for gold in options.gold:
+            for method in options.methods or ["auto"]:
+                result = kb.evaluate(gold, **link_options(options) | {"method": method})
+                run = {"gold": Path(gold).name, "method": method}
+                figures.append(run | result.figures)
+                misses += [run | miss for miss in result.misses]
+    if options.misses:
+        write_rows(misses, options.format, sys.stdout)
+        write_rows(figures, "table", sys.stderr)
+    else:
+        write_rows(figures, options.format, sys.stdout)

@@ -1,0 +1,1 @@
+"""The knowledge base: its folder, store, sources, embeddings and derived indexes."""

@@ -1,0 +1,184 @@
+"""Building: adding and removing sources and entities, all or nothing.
+
+Every build makes a new store from the kept copies of the sources, so nothing stale can linger in it. Only encoding is
+slow enough to need reuse, and the vector store gives that.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from pyoxigraph import Literal, NamedNode, Quad
+
+from denota.errors import InputError, KnowledgeBaseError
+from denota.files import exclusive
+from denota.kg.embeddings import gloss_iri
+from denota.kg.generations import Draft, Generation, new_lease, sweep, switch_lock
+from denota.kg.graphs import copy_user_graphs
+from denota.kg.indexes.catalog import Catalog
+from denota.kg.indexes.shelf import Shelf
+from denota.kg.manifest import FILE_NAME, Manifest, Source
+from denota.kg.snapshot import Snapshot
+from denota.kg.sources import copies
+from denota.kg.sources.intake import Intake, Skipped
+from denota.kg.sources.table import entity_iri
+from denota.kg.vocabulary import DN, RDF
+from denota.progress import counted, log
+from denota.queries import select
+
+
+@dataclass
+class BuildReport:
+    added: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    encoded: dict[str, int] = field(default_factory=dict)
+
+
+def add_sources(folder: Path, paths: Sequence[Path], picture_folders: Sequence[Path], **options: Any) -> BuildReport:
+    for pictures in picture_folders:
+        if not pictures.is_dir():
+            raise InputError(f"{pictures}: no such folder of pictures")
+    files = [file for path in paths for file in copies.find_sources(path, folder)]
+    if not files:
+        Manifest.read(folder)  # With nothing to add, there must be a knowledge base to change.
+    _check_usable(folder)
+    report = BuildReport()
+    with _building(folder) as before:
+        settings, sources = before.settings.changed(**options), list(before.sources)
+        for file in files:
+            roots = [root.resolve() for root in (file if file.is_dir() else file.parent, *picture_folders)]
+            intake = Intake(file, folder, settings, roots)
+            source = copies.take_in(intake, sources)
+            (report.added if source else report.unchanged).append(str(file))
+            report.skipped += intake.skipped
+            if source:
+                _note_namesake(folder, source, before.sources)
+                sources.append(source)
+        if report.added or settings != before.settings or not files:
+            report.encoded = _make(folder, Manifest(settings=settings, sources=tuple(sources)))
+    return report
+
+
+def remove(folder: Path, sources: Sequence[str], entities: Sequence[str]) -> None:
+    Manifest.read(folder)
+    with _building(folder) as before:
+        unwanted = {_source_called(name, before.sources) for name in sources}
+        kept = [source for source in before.sources if source not in unwanted]
+        if entities:
+            nodes = _existing(folder, entities)
+            kept = [copies.without_entities(folder, source, nodes) for source in kept]
+        _make(folder, Manifest(settings=before.settings, sources=tuple(kept)))
+
+
+def _check_usable(folder: Path) -> None:
+    """A build deletes files that it does not know, so it must never adopt somebody's folder."""
+    started = (folder / FILE_NAME).exists() or (folder / "locks" / "build").exists()
+    if not started and folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise KnowledgeBaseError(
+            f"{folder} exists and is not a knowledge base. The knowledge base comes first: denota build KB SOURCE..."
+        )
+
+
+@contextmanager
+def _building(folder: Path) -> Iterator[Manifest]:
+    def current() -> Manifest:
+        return Manifest.read(folder) if (folder / FILE_NAME).exists() else Manifest()
+
+    if not (folder / FILE_NAME).exists() and any((folder / "generations").glob("*/published")):
+        raise KnowledgeBaseError(f"{folder / FILE_NAME} is missing; restore it from a backup")
+    with exclusive(folder / "locks" / "build", f"building {folder}"):
+        before = current()
+        try:
+            yield before
+        finally:
+            with switch_lock(folder):
+                sweep(folder)
+            copies.sweep_copies(folder, current().sources)
+            _sweep_pictures(folder)
+
+
+def _make(folder: Path, manifest: Manifest) -> dict[str, int]:
+    with switch_lock(folder):
+        draft, indexes = Draft(folder), new_lease(folder, "indexes")
+    try:
+        for source in manifest.sources:
+            log.info("Loading %s (%s)", source.name, counted(source.triples, "triple"))
+            copies.load_copy(folder, source, draft.store)
+        encoded = _derive(Snapshot(folder, manifest, draft.store, Shelf(indexes.folder)))
+        with switch_lock(folder):  # What users saved while this build ran is in the current generation.
+            if (folder / FILE_NAME).exists():
+                copy_user_graphs(Generation(folder).store, draft.store)
+            draft.publish(replace(manifest, content=indexes.folder.name))
+    finally:
+        draft.lease.release()
+        indexes.release()
+    return encoded
+
+
+def _derive(snapshot: Snapshot) -> dict[str, int]:
+    """Index and encode, and describe the glosses and embeddings in the store."""
+    snapshot.store.bulk_extend(_gloss_statements(snapshot.catalog))
+    _ = snapshot.names
+    encoded, embed = {}, snapshot.settings.embed
+    for view in snapshot.views.values():
+        # Captions are for tagging pictures, which few will do with a knowledge base that has none.
+        wanted = view.name != "captions" or embed == "all" or len(snapshot.catalog.pictures) > 0
+        if len(view) and view.searchable and wanted and embed != "lazy":
+            encoded[view.name] = view.encode_all()
+            snapshot.vector_index(view)
+        snapshot.store.bulk_extend(view.statements())
+    return encoded
+
+
+def _gloss_statements(catalog: Catalog) -> Iterator[Quad]:
+    for entity in range(catalog.entity_count):
+        for text in catalog.glosses_of(entity):
+            iri = catalog.iris[entity]
+            gloss = gloss_iri(iri, text)
+            yield Quad(NamedNode(iri), DN.gloss, gloss)
+            yield Quad(gloss, RDF.type, DN.Gloss)
+            yield Quad(gloss, DN.text, Literal(text))
+
+
+def _sweep_pictures(folder: Path) -> None:
+    used = set()
+    if (folder / FILE_NAME).exists():
+        generation = Generation(folder)
+        used = {folder / row["file"].value for row in select(generation.store, "pictures")}
+    for file in set((folder / "pictures").glob("*/*")) - used:
+        file.unlink()
+
+
+def _note_namesake(folder: Path, source: Source, earlier: Sequence[Source]) -> None:
+    for other in earlier:
+        if other.name == source.name:
+            log.warning(
+                "An earlier %s with other content stays in the knowledge base. If this one replaces it, run: "
+                "denota remove %s --source %s",
+                *(source.name, folder, other.id),
+            )
+
+
+def _source_called(name: str, sources: Sequence[Source]) -> Source:
+    matches = [source for source in sources if name == source.id or Path(name).name == source.name]
+    if len(matches) != 1:
+        problem = "several sources are" if matches else "no source is"
+        listed = ", ".join(f"{source.id} ({source.name})" for source in matches or sources)
+        raise InputError(f"{problem} called {name}; choose from {listed or 'none'}")
+    return matches[0]
+
+
+def _existing(folder: Path, entities: Sequence[str]) -> set[NamedNode]:
+    generation, nodes = Generation(folder), set()
+    for entity in entities:
+        try:
+            node = entity_iri(entity)
+        except ValueError as error:
+            raise InputError(f"{entity} is not a valid IRI: {error}") from error
+        if not any(generation.store.quads_for_pattern(node, None, None)):
+            raise InputError(f"{folder} says nothing about {node}")
+        nodes.add(node)
+    return nodes

@@ -1,0 +1,67 @@
+"""The catalog: every page of a knowledge base with a row number, its names, glosses and pictures.
+
+A page is an entity, a redirect or a disambiguation page. Entities come first, in the order of their IRIs.
+"""
+
+from enum import IntEnum
+
+from denota.kg.indexes.arrays import Postings, Strings
+from denota.kg.indexes.shelf import Arrays
+
+
+class PageKind(IntEnum):
+    ENTITY = 0
+    REDIRECT = 1
+    DISAMBIGUATION = 2
+
+
+class NameKind(IntEnum):
+    LABEL = 0
+    ALIAS = 1
+    REDIRECT = 2  # The title of a page that redirects.
+    LOOSE_ALIAS = 3
+
+
+class Catalog:
+    def __init__(self, arrays: Arrays) -> None:
+        self.iris = Strings(arrays, "iris")
+        self.labels = Strings(arrays, "labels")
+        self.page_kinds = arrays["page_kinds"]
+        self._by_iri = Postings(arrays, "by_iri")
+
+        # Names, glosses and pictures are grouped by entity; `*_offsets[entity]` is where its run starts.
+        self.names = Strings(arrays, "names")
+        self.name_pages = arrays["name_pages"]
+        self.name_kinds = arrays["name_kinds"]
+        self.name_offsets = arrays["name_offsets"]
+        self.glosses = Strings(arrays, "glosses")
+        self.gloss_offsets = arrays["gloss_offsets"]
+        self.pictures = Strings(arrays, "pictures")
+        self.picture_offsets = arrays["picture_offsets"]
+
+        self.inward_links = arrays["inward_links"]
+        self.children = arrays["children"]
+        self.entity_count = len(self.name_offsets) - 1
+
+    def rows(self, iris: list[str]) -> list[int | None]:
+        return [found[0] if found else None for found in self._by_iri.find(iris)]
+
+    def is_entity(self, page: int | None) -> bool:
+        return page is not None and page < self.entity_count
+
+    def names_of(self, entity: int, most: int | None = None) -> list[str]:
+        """The label first, then aliases, then the titles of redirects, the shorter first."""
+        return [self.names[row] for row in range(*self.name_offsets[entity : entity + 2].tolist())[:most]]
+
+    def glosses_of(self, entity: int) -> list[str]:
+        return [self.glosses[row] for row in range(*self.gloss_offsets[entity : entity + 2].tolist())]
+
+    def gloss_of(self, page: int) -> str:
+        """The first gloss, which is the one under the most telling predicate, or an empty string."""
+        if not self.is_entity(page) or self.gloss_offsets[page] == self.gloss_offsets[page + 1]:
+            return ""
+        return self.glosses[int(self.gloss_offsets[page])]
+
+    def pictures_of(self, entity: int) -> list[str]:
+        """Paths within the knowledge base's folder."""
+        return [self.pictures[row] for row in range(*self.picture_offsets[entity : entity + 2].tolist())]

@@ -1,0 +1,14 @@
+"""BM25 over one document for each entity: its names and glosses."""
+
+from denota.kg.indexes.arrays import Bm25, Named
+from denota.kg.indexes.catalog import Catalog
+from denota.progress import progress
+from denota.text import stems, words
+
+_NAMES_IN_A_DOCUMENT = 12
+
+
+def index_documents(catalog: Catalog, language: str) -> Named:
+    entities = progress("Indexing glosses", "entities", items=range(catalog.entity_count))
+    texts = (" ".join(catalog.names_of(e, _NAMES_IN_A_DOCUMENT) + catalog.glosses_of(e)) for e in entities)
+    return Bm25.pack_documents("documents", (stems(words(text), language) for text in texts))

@@ -1,0 +1,63 @@
+"""Finding names however they are spelt: by key, by stems in any order, by shared words, and despite a typing slip."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from denota.kg.indexes.arrays import Bm25, Named, Postings, Strings
+from denota.kg.indexes.catalog import Catalog
+from denota.kg.indexes.shelf import Arrays
+from denota.progress import progress
+from denota.text import split_qualifier, stems, words
+
+_SPELLING_LENGTHS = range(3, 25)
+
+
+class NameIndex:
+    def __init__(self, arrays: Arrays, catalog: Catalog) -> None:
+        # The first two give rows of the catalog's names, and ignore a qualifier such as "(animal)".
+        self.by_key = Postings(arrays, "by_key")
+        self.by_stems = Postings(arrays, "by_stems")
+        self.by_word = Bm25(arrays, "by_word", catalog.entity_count)  # Entities, by the stems of all their names.
+        self._words = Strings(arrays, "words")
+        self._word_counts = arrays["word_counts"]
+        self._by_deletion = Postings(arrays, "by_deletion")
+
+    def similar_words(self, word: str) -> dict[str, int]:
+        """Known words at most one deletion away on each side, `word` included, with how many names have each."""
+        if len(word) not in _SPELLING_LENGTHS:
+            return {}
+        rows = sorted({row for found in self._by_deletion.find(_deletions(word)) for row in found})
+        return {self._words[row]: int(self._word_counts[row]) for row in rows}
+
+
+def stem_key(tokens: list[str], language: str) -> str:
+    return " ".join(sorted(stems(tokens, language)))
+
+
+def index_names(catalog: Catalog, language: str) -> Named:
+    # Each name is cut into words once, and kept as one string to spare memory.
+    bare = [
+        " ".join(words(split_qualifier(name)[0])) for name in progress("Indexing names", "names", items=catalog.names)
+    ]
+    yield from Postings.pack("by_key", ([name.replace(" ", "") or catalog.names[row]] for row, name in enumerate(bare)))
+    yield from Postings.pack("by_stems", ([stem_key(name.split(), language)] if name else [] for name in bare))
+
+    def documents() -> Iterator[list[str]]:
+        offsets = catalog.name_offsets.tolist()
+        for entity in range(catalog.entity_count):
+            yield stems(" ".join(bare[offsets[entity] : offsets[entity + 1]]).split(), language)
+
+    # Many names with a word are evidence for an entity, not padding, so length counts for little.
+    yield from Bm25.pack_documents("by_word", documents(), k1=3, b=0.4)
+
+    counts = Counter(word for name in bare for word in name.split())
+    known = sorted(word for word in counts if len(word) in _SPELLING_LENGTHS and word.isalpha())
+    yield from Strings.pack("words", known)
+    yield "word_counts", np.array([counts[word] for word in known], np.int32)
+    yield from Postings.pack("by_deletion", map(_deletions, known))
+
+
+def _deletions(word: str) -> set[str]:
+    return {word, *(word[:at] + word[at + 1 :] for at in range(len(word)))}

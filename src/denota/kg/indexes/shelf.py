@@ -1,0 +1,69 @@
+"""Where derived arrays are kept: built once under a lock, checked when opened, and mapped into memory."""
+
+import hashlib
+import json
+import threading
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import numpy as np
+from xxhash import xxh3_64
+
+from denota.files import exclusive, staged
+from denota.kg.generations import Lease
+from denota.progress import log
+
+Arrays = dict[str, np.ndarray]
+LAYOUT = 1  # Raised whenever what an index holds changes, so that older ones are made again.
+
+
+class Shelf:
+    """The indexes of one build."""
+
+    def __init__(self, folder: Path) -> None:
+        self._lease = Lease(folder, create=True)
+        self._open: dict[str, Arrays] = {}
+        self._lock = threading.RLock()
+
+    def get(self, name: str, build: Callable[[], Iterable[tuple[str, np.ndarray]]]) -> Arrays:
+        """The arrays of one index. `build` runs if they are missing or damaged."""
+        if name not in self._open:
+            with self._lock:
+                if name not in self._open:
+                    self._open[name] = self._load_or_build(name, build)
+        return self._open[name]
+
+    def _load_or_build(self, name: str, build: Callable[[], Iterable[tuple[str, np.ndarray]]]) -> Arrays:
+        folder = self._lease.folder / f"{name}-{LAYOUT}"
+        if (arrays := _load(folder)) is not None:
+            return arrays
+        with exclusive(folder.with_name(f"{name}.lock"), f"indexing {name}"):
+            if _load(folder) is None:
+                log.info("Indexing %s", name)
+                with staged(folder) as scratch:
+                    for key, array in build():
+                        np.save(scratch / f"{key}.npy", array, allow_pickle=False)
+                    files = {file.name: [_stamp(file), _checksum(file)] for file in scratch.iterdir()}
+                    (scratch / "files.json").write_text(json.dumps(files))
+            return _load(folder) or {}
+
+
+def _load(folder: Path) -> Arrays | None:
+    try:
+        files = json.loads((folder / "files.json").read_bytes())
+        # The checksum is only worth its time for a file that was touched or copied.
+        if all(_stamp(folder / f) == stamp or _checksum(folder / f) == sum_ for f, (stamp, sum_) in files.items()):
+            return {Path(file).stem: np.asarray(np.load(folder / file, mmap_mode="r")) for file in files}
+    except (OSError, ValueError):
+        pass
+    return None
+
+
+def _stamp(file: Path) -> list[int]:
+    status = file.stat()
+    return [status.st_size, status.st_mtime_ns]
+
+
+def _checksum(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, xxh3_64).hexdigest()

@@ -1,0 +1,47 @@
+"""Nearest-neighbour search: exact for a small index, and by faiss for a large one."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from denota.kg.indexes.arrays import Named, best
+from denota.kg.indexes.shelf import Arrays
+from denota.progress import batches
+
+EXACT_UP_TO = 200_000
+_PROBES = 96
+
+
+class VectorIndex:
+    def __init__(self, arrays: Arrays) -> None:
+        self._matrix = arrays.get("matrix")
+        if self._matrix is None:
+            import faiss  # Only when needed: on macOS, faiss and torch can crash in one process.
+
+            self._faiss: Any = faiss.deserialize_index(arrays["faiss"])
+            self._faiss.nprobe = _PROBES
+
+    def nearest(self, queries: np.ndarray, count: int) -> list[np.ndarray]:
+        """The rows nearest to each query, best first."""
+        if self._matrix is None:
+            return [rows[rows >= 0] for rows in self._faiss.search(queries, count)[1]]
+        return [
+            best(row, count) for at in range(0, len(queries), 128) for row in queries[at : at + 128] @ self._matrix.T
+        ]
+
+
+def index_vectors(count: int, vectors_of: Callable[[Sequence[int]], np.ndarray]) -> Named:
+    if count <= EXACT_UP_TO:
+        yield "matrix", np.concatenate([vectors_of(rows) for rows in batches(range(count), 10_000)])
+        return
+    import faiss
+
+    lists = int(count**0.5)
+    sample = vectors_of(np.sort(np.random.default_rng(0).choice(count, min(count, lists * 40), replace=False)).tolist())
+    index: Any = faiss.index_factory(sample.shape[1], f"IVF{lists},SQ8", faiss.METRIC_INNER_PRODUCT)
+    index.cp.niter = 10
+    index.train(sample)
+    for rows in batches(range(count), 10_000):
+        index.add(vectors_of(rows))
+    yield "faiss", faiss.serialize_index(index)

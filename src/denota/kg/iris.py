@@ -1,0 +1,65 @@
+"""One spelling for each IRI, and names for resources that have no label."""
+
+import re
+from urllib.parse import unquote
+
+from pyoxigraph import NamedNode
+
+from denota.errors import InputError
+from denota.queries import PREFIXES
+from denota.text import split_camel_case
+
+_RESOURCE = re.compile(r"https?://((?:[a-z-]+\.)?)dbpedia\.org/(?:resource|page)/(.+)", re.DOTALL)
+_ARTICLE = re.compile(r"https?://([a-z-]+)\.(?:m\.)?wikipedia\.org/wiki/([^#]+)")
+# DBpedia escapes the ASCII characters here and no others; the rest are ones that no IRI may hold.
+_ESCAPED = re.compile('["#%<>?\\[\\\\\\]^`{|}\x00-\x1f\x7f-\x9f\ue000-\uf8ff\ufdd0-\ufdef\ufff0-\uffff]')
+_ABSOLUTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://|urn:")
+
+
+def dbpedia_iri(title: str, language: str = "en") -> str:
+    """The resource for a Wikipedia title, spelt as DBpedia's dumps spell it."""
+    name = re.sub("[ _]+", "_", title).strip("_")
+    escaped = _ESCAPED.sub(lambda match: "".join(f"%{byte:02X}" for byte in match[0].encode()), name)
+    return f"http://{'' if language == 'en' else language + '.'}dbpedia.org/resource/{escaped}"
+
+
+def canonical(iri: str) -> str:
+    """DBpedia's own spelling for a DBpedia IRI. Any other IRI stays as it is."""
+    match = _RESOURCE.fullmatch(iri)
+    if not match:
+        return iri
+    try:
+        return dbpedia_iri(unquote(match[2], errors="strict"), match[1].rstrip(".") or "en")
+    except UnicodeDecodeError:
+        return iri
+
+
+def as_iri(reference: str) -> str | None:
+    """The IRI that a user means by an IRI, a prefixed name or a Wikipedia URL; None for other text."""
+    reference = reference.strip().removeprefix("<").removesuffix(">")
+    prefix, colon, name = reference.partition(":")
+    if colon and prefix in PREFIXES:
+        reference = PREFIXES[prefix] + name
+    if article := _ARTICLE.match(reference):
+        return dbpedia_iri(unquote(article[2]), article[1])
+    return canonical(reference) if _ABSOLUTE.match(reference) else None
+
+
+def require_iri(reference: str) -> str:
+    """As `as_iri`, but anything that is not a valid IRI is an error."""
+    try:
+        return NamedNode(as_iri(reference) or reference).value
+    except ValueError as error:
+        raise InputError(f"{reference!r} is not an IRI or a known prefixed name: {error}") from error
+
+
+def name_from_iri(iri: str) -> str:
+    """`dbr:AC/DC` is `AC/DC`, and `...#CookingPot` is `Cooking Pot`."""
+    if match := _RESOURCE.fullmatch(iri):
+        return unquote(match[2]).replace("_", " ")
+    local = re.split("[#/:]", iri.rstrip("#/"))[-1]
+    return split_camel_case(unquote(local)).replace("_", " ")
+
+
+def is_wikipedia_category(iri: str) -> bool:
+    return "dbpedia.org/resource/Category:" in iri

@@ -1,0 +1,111 @@
+"""Saved links. Each list has a named graph, and its terms have IRIs of their own."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+
+from pyoxigraph import Literal, NamedNode, Store, Triple
+from xxhash import xxh3_64_hexdigest
+
+from denota.errors import InputError
+from denota.kg.generations import small_write
+from denota.kg.graphs import put_graph
+from denota.kg.indexes.catalog import Catalog
+from denota.kg.reviews import Review, read_reviews, write_reviews
+from denota.kg.snapshot import Snapshot
+from denota.kg.vocabulary import DN, RDF, RDFS, RELATIONS, decimal, mint
+from denota.progress import log
+from denota.queries import select
+from denota.records import Candidate, Link, Term
+
+
+def term_iri(name: str, term: Term) -> NamedNode:
+    """Two rows of a list are one term if they have the same source, or else the same text and description."""
+    if term.source:
+        return mint("term", name, term.source)
+    sense = [xxh3_64_hexdigest(term.description.encode())[:8]] if term.description else []
+    return mint("term", name, term.text, *sense)
+
+
+def name_by_content(kind: str, texts: Iterable[str]) -> str:
+    """A name for a list that was given none, such that only the same list replaces it."""
+    return f"{kind}-{xxh3_64_hexdigest(json.dumps(list(texts)).encode())[:10]}"
+
+
+def list_name(given: str | None, terms: Iterable[Term]) -> str:
+    return given or name_by_content("terms", (term.text for term in terms))
+
+
+def with_reviews(store: Store, catalog: Catalog, name: str, links: Iterable[Link]) -> list[Link]:
+    reviews = read_reviews(store, name)
+    if not reviews:
+        return list(links)
+    return [reviews.get(term_iri(name, link.input), Review()).applied_to(link, catalog) for link in links]
+
+
+def link_statements(name: str, links: Sequence[Link]) -> Iterator[Triple]:
+    collection = mint("list", name)
+    yield Triple(collection, RDF.type, DN.TermList)
+    yield Triple(collection, DN.name, Literal(name))
+    for position, link in enumerate(links, 1):
+        term, row = term_iri(name, link.input), mint("link", name, str(position))
+        yield Triple(term, RDF.type, DN.Term)
+        yield Triple(term, RDFS.label, Literal(link.term))
+        yield Triple(term, DN.partOf, collection)
+        if link.source:
+            yield Triple(term, DN.source, NamedNode(link.source))
+        if link.iri and link.relation:
+            yield Triple(term, RELATIONS[link.relation], NamedNode(link.iri))
+        yield Triple(row, RDF.type, DN.Link)
+        yield Triple(row, DN.partOf, collection)
+        yield Triple(row, DN.position, Literal(position))
+        yield Triple(row, DN.term, term)
+        yield Triple(row, DN.method, Literal(link.method))
+        yield Triple(row, DN.evidence, Literal(link.evidence))
+        if link.iri and link.relation:
+            yield Triple(row, DN.entity, NamedNode(link.iri))
+            yield Triple(row, DN.relation, Literal(link.relation))
+            yield Triple(row, DN.confidence, decimal(link.confidence))
+
+
+def save_links(snapshot: Snapshot, name: str, proposed: Sequence[Link]) -> None:
+    """Make the linker's results the whole of the list called `name`."""
+    with small_write(snapshot.folder) as draft:
+        replaced = draft.store.contains_named_graph(mint("list", name))
+        _put(draft.store, snapshot.catalog, name, proposed)
+    log.info("Saved as the list %s%s", name, ", in place of its earlier links" if replaced else "")
+
+
+def saved_links(snapshot: Snapshot, name: str) -> list[Link]:
+    if not snapshot.store.contains_named_graph(mint("list", name)):
+        raise InputError(f"no saved list is called {name}")
+    return with_reviews(snapshot.store, snapshot.catalog, name, _proposed(snapshot.store, name))
+
+
+def save_reviews(snapshot: Snapshot, name: str, reviews: Mapping[Term, Review]) -> None:
+    """Record decisions, and bring the list's saved links into line with them."""
+    with small_write(snapshot.folder) as draft:
+        write_reviews(draft.store, name, {term_iri(name, term): review for term, review in reviews.items()})
+        if proposed := _proposed(draft.store, name):
+            _put(draft.store, snapshot.catalog, name, proposed)
+
+
+def _put(store: Store, catalog: Catalog, name: str, proposed: Sequence[Link]) -> None:
+    """The triples state the links as reviewed. The linker's own result is kept too, so a review can be taken back."""
+    records = (
+        Triple(mint("link", name, str(position)), DN.record, Literal(json.dumps(asdict(link), ensure_ascii=False)))
+        for position, link in enumerate(proposed, 1)
+    )
+    reviewed = with_reviews(store, catalog, name, proposed)
+    put_graph(store, mint("list", name), [*link_statements(name, reviewed), *records])
+
+
+def _proposed(store: Store, name: str) -> list[Link]:
+    links = []
+    for (record,) in select(store, "saved_rows", graph=mint("list", name)):
+        fields = json.loads(record.value)
+        given = fields.pop("input")
+        term = Term(**given | {key: tuple(given[key]) for key in ("synonyms", "neighbours")})
+        candidates = [Candidate(**candidate) for candidate in fields.pop("candidates")]
+        links.append(Link(term, candidates=candidates, **fields))
+    return links

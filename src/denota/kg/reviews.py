@@ -1,0 +1,64 @@
+"""People's decisions on links. They stand in a graph of their own, so that linking a list again leaves them alone."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from pyoxigraph import Literal, NamedNode, Store, Triple
+
+from denota.kg.graphs import put_graph
+from denota.kg.indexes.catalog import Catalog
+from denota.kg.iris import name_from_iri
+from denota.kg.vocabulary import DN, OURS, RDF, mint
+from denota.queries import select
+from denota.records import Link, Relation
+
+
+@dataclass(frozen=True)
+class Review:
+    """A decision on one term. An empty one takes an earlier decision back."""
+
+    accepted: str | None = None
+    relation: Relation = "same"
+    rejected: frozenset[str] = frozenset()
+    unlinkable: bool = False  # Nothing in the knowledge base fits.
+
+    def applied_to(self, link: Link, catalog: Catalog) -> Link:
+        if self.accepted:
+            (row,) = catalog.rows([self.accepted])
+            label = name_from_iri(self.accepted) if row is None else catalog.labels[row]
+            decided = replace(link, iri=self.accepted, label=label, relation=self.relation, confidence=1.0)
+            return replace(decided, evidence="accepted in review", reviewed=True)
+        if self.unlinkable or link.iri in self.rejected:
+            undone = replace(link, iri=None, label=None, relation=None, confidence=0.0)
+            return replace(undone, evidence="rejected in review", reviewed=True)
+        return link
+
+
+def read_reviews(store: Store, name: str) -> dict[NamedNode, Review]:
+    """The decisions on a list, by the IRI of the term."""
+    reviews: dict[NamedNode, Review] = {}
+    for term, entity, relation, rejected, unlinkable in select(store, "reviews", graph=mint("reviews", name)):
+        review = reviews.get(term) or Review(unlinkable=unlinkable is not None)
+        if entity:
+            review = replace(review, accepted=entity.value, relation=relation.value)
+        reviews[term] = replace(review, rejected=review.rejected | {rejected.value}) if rejected else review
+    return reviews
+
+
+def write_reviews(store: Store, name: str, reviews: Mapping[NamedNode, Review]) -> None:
+    """Record decisions, each in place of any earlier one on its term."""
+    merged = read_reviews(store, name) | dict(reviews)
+    triples = (t for term, review in merged.items() if review != Review() for t in _statements(term, review))
+    put_graph(store, mint("reviews", name), triples)
+
+
+def _statements(term: NamedNode, review: Review) -> Iterator[Triple]:
+    node = NamedNode(term.value.replace(f"{OURS}term:", f"{OURS}review:", 1))
+    yield Triple(node, RDF.type, DN.Review)
+    yield Triple(node, DN.about, term)
+    if review.accepted:
+        yield Triple(node, DN.accepted, NamedNode(review.accepted))
+        yield Triple(node, DN.relation, Literal(review.relation))
+    if review.unlinkable:
+        yield Triple(node, DN.unlinkable, Literal(True))
+    yield from (Triple(node, DN.rejected, NamedNode(iri)) for iri in review.rejected)

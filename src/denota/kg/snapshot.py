@@ -1,0 +1,66 @@
+"""A knowledge base as it was at one moment: its store, with the indexes and embeddings that go with it."""
+
+from functools import cached_property
+from pathlib import Path
+
+from pyoxigraph import Store
+
+from denota.kg.embeddings import View, make_views
+from denota.kg.generations import Generation
+from denota.kg.indexes.arrays import Bm25, Named
+from denota.kg.indexes.catalog import Catalog
+from denota.kg.indexes.documents import index_documents
+from denota.kg.indexes.names import NameIndex, index_names
+from denota.kg.indexes.shelf import Shelf
+from denota.kg.indexes.survey import survey
+from denota.kg.indexes.vectors import VectorIndex, index_vectors
+from denota.kg.manifest import Manifest
+
+
+class Snapshot:
+    """Nothing in a snapshot changes, so threads can share one. Each index opens, or is made, on first use."""
+
+    def __init__(self, folder: Path, manifest: Manifest, store: Store, shelf: Shelf, held: object = None) -> None:
+        self.folder, self.manifest, self.store, self.shelf = folder, manifest, store, shelf
+        self.settings = manifest.settings
+        self._held = held
+        self._vector_indexes: dict[str, VectorIndex] = {}
+
+    @classmethod
+    def open(cls, folder: Path, previous: "Snapshot | None" = None) -> "Snapshot":
+        """The current state. If only links or tags were saved since `previous`, its open indexes are kept."""
+        generation = Generation(folder)
+        manifest = generation.manifest
+        if previous is None or previous.manifest.content != manifest.content:
+            return cls(folder, manifest, generation.store, Shelf(folder / "indexes" / manifest.content), generation)
+        snapshot = cls(folder, manifest, generation.store, previous.shelf, generation)
+        snapshot._vector_indexes = previous._vector_indexes
+        return snapshot
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        return Catalog(self.shelf.get("catalog", lambda: survey(self.store, self.settings)))
+
+    @cached_property
+    def names(self) -> NameIndex:
+        catalog = self.catalog
+        return NameIndex(self.shelf.get("names", lambda: index_names(catalog, self.settings.language)), catalog)
+
+    @cached_property
+    def documents(self) -> Bm25:
+        catalog = self.catalog
+        arrays = self.shelf.get("documents", lambda: index_documents(catalog, self.settings.language))
+        return Bm25(arrays, "documents", catalog.entity_count)
+
+    @cached_property
+    def views(self) -> dict[str, View]:
+        return make_views(self.folder, self.catalog, self.settings)
+
+    def vector_index(self, view: View) -> VectorIndex:
+        def build() -> Named:
+            view.encode_all()
+            return index_vectors(len(view), view.vectors)
+
+        if view.name not in self._vector_indexes:
+            self._vector_indexes[view.name] = VectorIndex(self.shelf.get(f"{view.name}-vectors", build))
+        return self._vector_indexes[view.name]

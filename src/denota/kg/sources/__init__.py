@@ -1,0 +1,1 @@
+"""Sources: each is read once into statements, of which the knowledge base keeps its own compressed copy."""

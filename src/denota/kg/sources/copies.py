@@ -1,0 +1,139 @@
+"""Finding sources, and keeping a copy of each one's statements, from which the store can be made again."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from pyoxigraph import DefaultGraph, NamedNode, Quad, RdfFormat, Store, parse, serialize
+from xopen import xopen
+
+from denota.errors import InputError
+from denota.files import make_durable
+from denota.kg.manifest import Source
+from denota.kg.sources.intake import Intake, Skipped
+from denota.kg.sources.picture_folder import read_picture_folder
+from denota.kg.sources.rdf import read_rdf
+from denota.kg.sources.syntaxes import SYNTAXES, syntax_suffix
+from denota.kg.sources.table import read_entity_table
+from denota.kg.vocabulary import DN
+from denota.pictures import files_below, is_picture
+from denota.progress import batches, log, progress
+from denota.tables import TABLES
+
+Reader = Callable[[Intake], Iterator[Quad]]
+
+
+def find_sources(path: Path, knowledge_base: Path) -> list[Path]:
+    """A file is one source. A folder is the RDF files in it; failing those its tables; failing those its pictures."""
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    if not path.is_dir():
+        _reader(path)
+        return [path]
+    inside = [file for file in files_below(path) if not file.resolve().is_relative_to(knowledge_base.resolve())]
+    # Picture collections often come with XML annotations, which are not RDF.
+    rdf = [file for file in inside if syntax_suffix(file) in SYNTAXES.keys() - {".xml"}]
+    tables = [file for file in inside if file.suffix.lower() in TABLES]
+    if rdf:
+        for table in tables:
+            log.warning("%s is left out, since its folder has RDF files; name it to add it", table)
+    if not (rdf or tables or any(map(is_picture, inside))):
+        raise InputError(f"{path}: this folder has no RDF files, entity tables or pictures")
+    return rdf or tables or [path]
+
+
+def take_in(intake: Intake, known: Sequence[Source]) -> Source | None:
+    """Read a source into a copy, unless the knowledge base already has the same statements."""
+    path, file_hash = intake.path, None
+    if path.is_file():
+        with path.open("rb") as file:
+            file_hash = hashlib.file_digest(file, "sha256").hexdigest()
+        if any(source.file_hash == file_hash for source in known):
+            return None
+    identifier, triples = _write_copy(intake.knowledge_base, _reader(path)(intake), f"Reading {path.name}")
+    if not triples:
+        cause = (
+            f"; the first problem is at {intake.skipped[0].place}: {intake.skipped[0].reason}" if intake.skipped else ""
+        )
+        raise InputError(f"{path}: nothing in it could be used{cause}")
+    if any(source.id == identifier for source in known):
+        return None
+    name = path.resolve().name if path.is_dir() else path.name
+    if intake.skipped:
+        listing = "".join(json.dumps(asdict(replace(item, source=name))) + "\n" for item in intake.skipped)
+        _skipped_file(intake.knowledge_base, identifier).write_text(listing, encoding="utf-8")
+    file_hash = None if intake.wants_pictures else file_hash
+    return Source(identifier, name, identifier, triples, len(intake.skipped), file_hash)
+
+
+def load_copy(folder: Path, source: Source, store: Store) -> None:
+    with xopen(_copy_file(folder, source.copy), "rb", threads=0) as file:
+        store.bulk_load(file, RdfFormat.N_QUADS, lenient=True)  # It was validated when it was taken in.
+
+
+def without_entities(folder: Path, source: Source, entities: set[NamedNode]) -> Source:
+    """The source without every statement about or pointing at `entities`, and without pictures that only they had."""
+    pictures = [quad for quad in _copy_quads(folder, source) if quad.predicate == DN.picture]
+    still_used = {quad.object for quad in pictures if quad.subject not in entities}
+    gone = entities | ({quad.object for quad in pictures} - still_used)
+    kept = (quad for quad in _copy_quads(folder, source) if quad.subject not in gone and quad.object not in gone)
+    copy, triples = _write_copy(folder, kept, f"Rewriting {source.name}")
+    return replace(source, copy=copy, triples=triples)
+
+
+def skipped_in(folder: Path, source: Source) -> list[Skipped]:
+    lines = _skipped_file(folder, source.id).read_text(encoding="utf-8").splitlines() if source.skipped else []
+    return [Skipped(**json.loads(line)) for line in lines]
+
+
+def sweep_copies(folder: Path, sources: Sequence[Source]) -> None:
+    needed = {_copy_file(folder, s.copy) for s in sources} | {_skipped_file(folder, s.id) for s in sources}
+    for file in set((folder / "sources").glob("*")) - needed:
+        file.unlink()
+
+
+def _reader(path: Path) -> Reader:
+    if path.is_dir():
+        return read_picture_folder
+    if path.suffix.lower() in TABLES:
+        return read_entity_table
+    if syntax_suffix(path) in SYNTAXES:
+        return read_rdf
+    raise InputError(
+        f"{path}: not a known kind of source. Its name should end in one of {', '.join([*SYNTAXES, *sorted(TABLES)])}"
+    )
+
+
+def _write_copy(folder: Path, quads: Iterable[Quad], what: str) -> tuple[str, int]:
+    scratch = _copy_file(folder, "partial")
+    scratch.parent.mkdir(exist_ok=True)
+    digest, count = hashlib.sha256(), 0
+    with xopen(scratch, "wb", compresslevel=3, threads=0) as file, progress(what, "triples") as bar:
+        for batch in batches(quads, 1000):
+            # The default graph holds every triple, also those that a source puts in a named graph.
+            named = [quad for quad in batch if quad.graph_name != DefaultGraph()]
+            batch += [Quad(quad.subject, quad.predicate, quad.object) for quad in named]
+            lines = serialize(batch, format=RdfFormat.N_QUADS) or b""
+            digest.update(lines)
+            file.write(lines)
+            count += len(batch) - len(named)
+            bar.update(len(batch) - len(named))
+    identifier = digest.hexdigest()[:16]
+    make_durable(scratch)
+    scratch.replace(_copy_file(folder, identifier))
+    return identifier, count
+
+
+def _copy_quads(folder: Path, source: Source) -> Iterator[Quad]:
+    with xopen(_copy_file(folder, source.copy), "rb", threads=0) as file:
+        yield from parse(file, RdfFormat.N_QUADS, lenient=True)
+
+
+def _copy_file(folder: Path, name: str) -> Path:
+    return folder / "sources" / f"{name}.nq.zst"
+
+
+def _skipped_file(folder: Path, name: str) -> Path:
+    return folder / "sources" / f"{name}.skipped.jsonl"

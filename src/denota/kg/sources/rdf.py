@@ -1,0 +1,53 @@
+"""An RDF file as a source: its IRIs get one spelling, and the pictures that it names are pulled in."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from pyoxigraph import BlankNode, Literal, NamedNode, Quad
+
+from denota.kg.iris import canonical
+from denota.kg.sources.intake import Intake, local_iri
+from denota.kg.sources.syntaxes import read_quads
+from denota.pictures import is_picture
+
+# Looking at a statement's text is much cheaper than looking at each of its terms, and few statements need work.
+_NEEDS_WORK = re.compile(r"%|<file:|_:|<https://dbpedia")
+
+
+def read_rdf(intake: Intake) -> Iterator[Quad]:
+    path = intake.path.parent.resolve() / intake.path.name
+    folder = path.parent.as_uri().rstrip("/") + "/"
+    picture_predicates = set(intake.settings.predicates("picture"))
+    blank_nodes: dict[BlankNode, BlankNode] = {}
+
+    def tidy(term: Any) -> Any:
+        if isinstance(term, BlankNode):  # Numbered in order, so that the same file always gives the same statements.
+            return blank_nodes.setdefault(term, BlankNode(f"b{len(blank_nodes)}"))
+        if not isinstance(term, NamedNode):
+            return term
+        if term.value.startswith("file:"):
+            inside = term.value.startswith(folder)
+            return local_iri(term.value.removeprefix(folder) if inside else term.value.rpartition("/")[2])
+        return NamedNode(canonical(term.value))
+
+    for quad in read_quads(intake.path, path.as_uri(), intake.skip):
+        if quad.predicate in picture_predicates and (file := _local_file(quad.object, path.parent)):
+            if isinstance(quad.subject, NamedNode):
+                yield from intake.picture(tidy(quad.subject), file, quad.predicate)
+        elif _NEEDS_WORK.search(str(quad)):
+            yield Quad(tidy(quad.subject), tidy(quad.predicate), tidy(quad.object), tidy(quad.graph_name))
+        else:
+            yield quad
+
+
+def _local_file(picture: object, folder: Path) -> Path | None:
+    if isinstance(picture, NamedNode) and picture.value.startswith("file:"):
+        file = Path(url2pathname(urlsplit(picture.value).path))
+        return file.relative_to(folder) if file.is_relative_to(folder) else file
+    if isinstance(picture, Literal) and "://" not in picture.value and is_picture(Path(picture.value)):
+        return Path(picture.value)
+    return None

@@ -1,0 +1,75 @@
+"""A table of entities as a source: one row for each entity, or several rows with the same id."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from pyoxigraph import Literal, NamedNode, Quad
+
+from denota.errors import InputError
+from denota.kg.iris import as_iri
+from denota.kg.sources.intake import Intake
+from denota.kg.vocabulary import FOAF, RDF, SKOS, mint
+from denota.tables import Row, read_table
+
+COLUMNS = {
+    "id": ["id", "iri", "uri", "identifier", "entity id", "entity"],
+    "name": ["name", "label", "title", "pref label", "entity name"],
+    "aliases": ["aliases", "alias", "synonyms", "synonym", "alt labels", "alt label"],
+    "glosses": ["glosses", "gloss", "descriptions", "description", "definitions", "definition"],
+    "pictures": ["pictures", "picture", "images", "image", "photos", "photo"],
+    "broader": ["broader", "parents", "parent"],
+}
+
+
+def entity_iri(identifier: str) -> NamedNode:
+    """An IRI stands for itself. Any other id gives the same IRI in every source, so that sources can meet."""
+    iri = as_iri(identifier)
+    return NamedNode(iri) if iri else mint("entity", identifier.strip().replace(" ", "_"))
+
+
+def read_entity_table(intake: Intake) -> Iterator[Quad]:
+    table = read_table(intake.path, [name for names in COLUMNS.values() for name in names])
+    table.require([*COLUMNS["name"][:1], *COLUMNS["id"], *COLUMNS["name"]], "An entity table needs one of the two.")
+    columns = {role: table.columns(names) for role, names in COLUMNS.items()}
+    for row in table.rows:
+        try:
+            yield from _statements(intake, row, columns)
+        except ValueError as error:
+            raise InputError(f"{intake.path}, line {row.line}: {error}") from error
+
+
+def _statements(intake: Intake, row: Row, columns: dict[str, list[str]]) -> Iterator[Quad]:
+    def values(role: str, separator: str | None = None) -> list[str]:
+        return [value for column in columns[role] for value in _values(row.cells.get(column), separator)]
+
+    identifiers = values("id") + values("name")
+    if not identifiers:
+        intake.skip(f"line {row.line}", "neither an id nor a name")
+        return
+    entity = entity_iri(identifiers[0])
+    yield Quad(entity, RDF.type, SKOS.Concept)
+    texts = {
+        SKOS.prefLabel: values("name")[:1],
+        SKOS.altLabel: values("name")[1:] + values("aliases", "[|;\n]"),
+        SKOS.definition: values("glosses", "[|]"),
+    }
+    for predicate, written in texts.items():
+        yield from (Quad(entity, predicate, Literal(text)) for text in written)
+    for parent in values("broader", "[|\n]"):
+        yield Quad(entity, SKOS.broader, entity_iri(parent))
+    for picture in values("pictures", "[|;\n]"):
+        if "://" in picture:
+            intake.skip(f"line {row.line}", f"{picture} is not downloaded; give a file beside the table")
+            yield Quad(entity, FOAF.depiction, Literal(picture))
+        else:
+            yield from intake.picture(entity, Path(picture.replace("\\", "/")))
+
+
+def _values(cell: object, separator: str | None) -> list[str]:
+    if isinstance(cell, list):
+        return [value for item in cell for value in _values(item, None)]
+    if isinstance(cell, dict):
+        raise ValueError("a value must be text or a list of texts, not an object")
+    text = "" if cell is None else str(cell)
+    return [part.strip() for part in (re.split(separator, text) if separator else [text]) if part.strip()]

@@ -1,0 +1,1 @@
+"""Linking terms, tagging texts and pictures, and measuring both against gold answers."""

@@ -1,0 +1,1 @@
+"""Tagging a text and a picture with an entity."""

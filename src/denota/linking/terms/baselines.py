@@ -1,0 +1,122 @@
+"""The methods of Basile, Cabrio, Gandon and Nozza: string match, string match with redirects, and VCD."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from denota.kg.indexes.catalog import NameKind, PageKind
+from denota.kg.pages import Resolver
+from denota.kg.snapshot import Snapshot
+from denota.linking.terms.phrases import read_phrase
+from denota.models.runtime import unit
+from denota.records import Candidate, Link, Term
+from denota.text import name_key, split_qualifier, words
+
+# These methods have no model of their own doubt. This is roughly how often a name that one page has is right.
+_EXACT_NAME = 0.85
+_MAX_CANDIDATES = 10
+
+
+def link_by_string(snapshot: Snapshot, terms: Sequence[Term]) -> list[Link]:
+    """The page with the term's name, whatever kind of page it is."""
+    catalog, links = snapshot.catalog, []
+    for term, pages in zip(terms, _pages_named(snapshot, terms), strict=True):
+        link = _first_of(snapshot, term, "string", pages, "has this name")
+        if pages and catalog.page_kinds[pages[0]] == PageKind.DISAMBIGUATION:
+            link = replace(link, relation="related", confidence=0.0, evidence="a disambiguation page has this name")
+        links.append(link)
+    return links
+
+
+def link_by_redirect(snapshot: Snapshot, terms: Sequence[Term], method: str = "redirect") -> list[Link]:
+    """The entity that the page with the term's name is, or redirects to."""
+    catalog, named = snapshot.catalog, _pages_named(snapshot, terms)
+    detours = {page: catalog.iris[page] for pages in named for page in pages if not catalog.is_entity(page)}
+    resolver = Resolver(snapshot, detours.values(), senses=False)
+    chains = {page: chain for page, iri in detours.items() if (chain := resolver.chain(iri))}
+    ends = dict(zip(chains, catalog.rows([chain[-1] for chain in chains.values()]), strict=True))
+    links = []
+    for term, pages in zip(terms, named, strict=True):
+        reached = [ends.get(page) if page in detours else page for page in pages]
+        if pages and not catalog.is_entity(reached[0]):
+            why = "names a disambiguation page" if pages[0] in chains else "its redirects go round in a circle"
+            links.append(Link(term, method, evidence=why))
+            continue
+        entities = list(dict.fromkeys(row for row in reached if row is not None and row < catalog.entity_count))
+        how = "redirects: " + " → ".join(chains[pages[0]]) if pages and pages[0] in chains else "has this name"
+        links.append(_first_of(snapshot, term, method, entities, how))
+    return links
+
+
+def link_by_vcd(snapshot: Snapshot, terms: Sequence[Term], aggregate: str, threshold: float) -> list[Link]:
+    """As `redirect`; then each term left over gets the entity of that word of it nearest to the linked ones."""
+    links = link_by_redirect(snapshot, terms, "vcd")
+    linked = sorted({link.iri for link in links if link.iri})
+    left = {at: words(read_phrase(link.term).name) for at, link in enumerate(links) if not link.iri}
+    vocabulary = sorted({word for parts in left.values() for word in parts})
+    by_word = {link.term: link for link in link_by_redirect(snapshot, list(map(Term, vocabulary))) if link.iri}
+    if not linked or not by_word:
+        return links
+    known, guesses = _vectors(snapshot, linked), _vectors(snapshot, [str(link.iri) for link in by_word.values()])
+    nearness = guesses @ known.mean(0) if aggregate == "average" else [(known @ guess).max() for guess in guesses]
+    score = {word: round(float(value), 4) for word, value in zip(by_word, nearness, strict=True)}
+    for at, parts in left.items():
+        ranked = sorted((word for word in dict.fromkeys(parts) if word in score), key=lambda word: -score[word])
+        candidates = [Candidate(str(by_word[word].iri), str(by_word[word].label), score[word]) for word in ranked]
+        if ranked and score[ranked[0]] > threshold:
+            top, relation = candidates[0], "broader" if ranked[0] == parts[-1] else "related"
+            why = f"its word {ranked[0]!r} is nearest to the linked terms"
+            links[at] = Link(terms[at], "vcd", top.iri, top.label, relation, max(top.score, 0), why, candidates)  # type: ignore[arg-type]
+        elif ranked:
+            links[at] = Link(terms[at], "vcd", evidence="no word is near enough to the list", candidates=candidates)
+    return links
+
+
+def _pages_named(snapshot: Snapshot, terms: Sequence[Term]) -> list[list[int]]:
+    """The pages whose name is the term but for letter case: labels first, then Wikipedia's capitals, then by IRI."""
+    catalog, phrases = snapshot.catalog, [read_phrase(term.text) for term in terms]
+    kinds, pages = catalog.name_kinds.data, catalog.name_pages.data
+
+    def matches(name: str, rows: list[int]) -> list[int]:
+        folded, title = name.casefold(), name[:1].upper() + name[1:]
+        found = sorted(
+            (
+                kinds[row] not in (NameKind.LABEL, NameKind.REDIRECT),
+                text not in (name, title),
+                text != title.capitalize(),
+                pages[row],
+            )
+            for row in rows
+            if (text := catalog.names[row]).casefold() == folded
+        )
+        return list(dict.fromkeys(entry[-1] for entry in found))
+
+    # A term is tried as written before it is taken apart, so that `iPhone` and `Coca-Cola` are found whole.
+    named = []
+    for term, phrase, rows in zip(
+        terms, phrases, snapshot.names.by_key.find(name_key(p.name) for p in phrases), strict=True
+    ):
+        written = " ".join(term.text.replace("_", " ").split())
+        if phrase.unsplit:
+            rows = rows + snapshot.names.by_key.find([name_key(split_qualifier(phrase.unsplit)[0])])[0]
+        named.append(matches(written, rows) or (matches(phrase.name, rows) if phrase.name != written else []))
+    return named
+
+
+def _first_of(snapshot: Snapshot, term: Term, method: str, pages: list[int], evidence: str) -> Link:
+    if not pages:
+        return Link(term, method, evidence="nothing has this name" if term.text.strip() else "empty")
+    catalog, share = snapshot.catalog, round(_EXACT_NAME / len(pages), 4)
+    candidates = [Candidate(catalog.iris[page], catalog.labels[page], share) for page in pages[:_MAX_CANDIDATES]]
+    return Link(term, method, candidates[0].iri, candidates[0].label, "same", share, evidence, candidates)
+
+
+def _vectors(snapshot: Snapshot, iris: list[str]) -> np.ndarray:
+    """Each entity's first gloss, or its names where it has no gloss."""
+    entities = np.array(snapshot.catalog.rows(iris))
+    glosses, names = snapshot.views["glosses"], snapshot.views["names"]
+    glossed = glosses.offsets[entities + 1] > glosses.offsets[entities]
+    parts = [(glosses, glosses.offsets[entities[glossed]]), (names, entities[~glossed])]
+    stacked = np.concatenate([view.vectors(items.tolist()) for view, items in parts if len(items)])
+    return unit(stacked[np.argsort(np.argsort(~glossed, kind="stable"))])

@@ -1,0 +1,88 @@
+"""Candidates for terms. The name index says which pages have a name; SPARQL leads from those pages to entities."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from denota.kg.indexes.catalog import NameKind
+from denota.kg.indexes.names import stem_key
+from denota.kg.pages import Resolver
+from denota.kg.snapshot import Snapshot
+from denota.linking.terms.mentions import Analysis, Mention
+from denota.text import split_qualifier, words
+
+MAX_NAMES = 200  # For one reading of one term.
+
+
+class Spelling(IntEnum):
+    EXACT = 0
+    SPACED = 1  # Words joined or split.
+    PLURAL = 2
+    STEMMED = 3
+    REORDERED = 4
+
+
+class Match(NamedTuple):
+    """One way from a term to an entity."""
+
+    mention: Mention
+    spelling: Spelling
+    name: str
+    kind: NameKind
+    qualified: bool  # The name has a qualifier, so it is not the word's main sense.
+    listed: bool  # The way leads through a disambiguation page.
+    pages: tuple[str, ...]
+
+    def indirectness(self) -> tuple[object, ...]:
+        mention = self.mention
+        return mention.reading, -mention.coverage, self.spelling, self.listed, self.qualified, self.kind, self.name
+
+
+Matches = dict[int, list[Match]]  # By entity.
+
+
+def match_names(snapshot: Snapshot, analyses: Sequence[Analysis]) -> list[Matches]:
+    catalog, index, language = snapshot.catalog, snapshot.names, snapshot.settings.language
+    spellings = list({mention.tokens: None for analysis in analyses for mention in analysis.mentions})
+    by_key = index.by_key.find("".join(tokens) for tokens in spellings)
+    by_stems = index.by_stems.find(stem_key(list(tokens), language) for tokens in spellings)
+    rows = [list(dict.fromkeys(exact + stemmed))[:MAX_NAMES] for exact, stemmed in zip(by_key, by_stems, strict=True)]
+
+    page_of = {row: int(catalog.name_pages[row]) for found in rows for row in found}
+    iris = {page: catalog.iris[page] for page in page_of.values() if not catalog.is_entity(page)}
+    resolver = Resolver(snapshot, iris.values())
+    routes = {page: list(resolver.routes(iri)) for page, iri in iris.items()}
+    ends = list({route.pages[-1] for found in routes.values() for route in found})
+    entity_at = {end: row for end, row in zip(ends, catalog.rows(ends), strict=True) if catalog.is_entity(row)}
+
+    reached: dict[tuple[str, ...], list[tuple]] = {}
+    for tokens, found in zip(spellings, rows, strict=True):
+        reached[tokens] = ways = []
+        for row in found:
+            name, page = catalog.names[row], page_of[row]
+            bare, qualifier = split_qualifier(name)
+            how = (_spelling(list(tokens), words(bare)), name, NameKind(catalog.name_kinds[row]), bool(qualifier))
+            if page in routes:
+                ways += [
+                    (entity_at[r.pages[-1]], *how, r.listed, r.pages) for r in routes[page] if r.pages[-1] in entity_at
+                ]
+            else:
+                ways.append((page, *how, False, ()))
+
+    matches: list[Matches] = [{} for _ in analyses]
+    for analysis, of_term in zip(analyses, matches, strict=True):
+        for mention in analysis.mentions:
+            for entity, *way in reached[mention.tokens]:
+                of_term.setdefault(entity, []).append(Match(mention, *way))
+    return matches
+
+
+def _spelling(asked: list[str], found: list[str]) -> Spelling:
+    if asked == found or not found:
+        return Spelling.EXACT
+    short, long = sorted(("".join(asked), "".join(found)), key=len)
+    if short == long:
+        return Spelling.SPACED
+    if long in (short + "s", short + "es", short[:-1] + "ies"):
+        return Spelling.PLURAL
+    return Spelling.STEMMED if [w[:3] for w in asked] == [w[:3] for w in found] else Spelling.REORDERED

@@ -1,0 +1,116 @@
+"""The ways a term can be read as a name: whole, respelt, with its qualifier, by a synonym, or in part."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+
+from denota.kg.indexes.names import NameIndex
+from denota.linking.terms.phrases import Phrase
+from denota.text import words
+
+# In "bowl of fruit" the head comes before the preposition. In other languages, the last word is taken as the head.
+_PREPOSITIONS = frozenset({"of", "with", "without", "on", "in", "for", "from", "to", "at", "under", "by"})
+_FUNCTION_WORDS = _PREPOSITIONS | {"a", "an", "the", "and", "or"}
+_MAX_WORDS = 8
+_MAX_SYNONYMS = 8
+_RESPELLINGS = 3
+
+
+class Reading(IntEnum):
+    """From the most direct to the least."""
+
+    WHOLE = 0
+    QUALIFIED = 1
+    SYNONYM = 2
+    RESPELT = 3
+    HEAD = 4  # A part that holds the head: `chair` in `wooden chair`.
+    MODIFIER = 5
+    QUALIFIER = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    tokens: tuple[str, ...]
+    reading: Reading
+    coverage: float = 1.0  # The share of the term's content words that it keeps.
+    respelt: bool = False
+
+
+@dataclass(slots=True)
+class Analysis:
+    phrase: Phrase
+    tokens: list[str]  # The content words, with unknown ones respelt or split.
+    head: str
+    unknown: float  # The share of its words that no name in the knowledge base has.
+    has_preposition: bool
+    mentions: list[Mention]
+
+
+def analyse(phrase: Phrase, synonyms: tuple[str, ...], index: NameIndex) -> Analysis:
+    written, qualifier = words(phrase.name), words(phrase.qualifier)
+    mentions = [Mention(tuple(written) or (phrase.name,), Reading.WHOLE)]
+    if phrase.unsplit:
+        mentions.append(Mention(tuple(words(phrase.unsplit)), Reading.WHOLE))
+    if qualifier:
+        mentions += [Mention(tuple(t), Reading.QUALIFIED) for t in (written + qualifier, qualifier + written)]
+        mentions.append(Mention(tuple(qualifier), Reading.QUALIFIER))
+    mentions += [Mention(tuple(words(name)), Reading.SYNONYM) for name in (*phrase.synonyms, *synonyms)[:_MAX_SYNONYMS]]
+
+    repaired, unknown = [], 0
+    for at, word in enumerate(written[: _MAX_WORDS * 4]):
+        count, better = _respellings(word, index)
+        mentions += [
+            Mention((*written[:at], other, *written[at + 1 :]), Reading.RESPELT, respelt=True) for other in better
+        ]
+        lost = count == 0 and word.isalpha() and len(word) > 2
+        unknown += lost
+        repaired += (better[:1] or _split(word, index) or [word]) if lost else [word]
+
+    cut = next((at for at, word in enumerate(repaired) if at and word in _PREPOSITIONS), len(repaired))
+    head = next((at for at in reversed(range(cut)) if not repaired[at].isdigit()), cut - 1)
+    if repaired != written:
+        mentions.append(Mention(tuple(repaired), Reading.RESPELT, respelt=True))
+    mentions += _parts(repaired, head, set(written))
+    distinct = {mention.tokens: mention for mention in reversed(mentions) if any(mention.tokens)}
+    return Analysis(
+        phrase,
+        _content(repaired) or repaired,
+        repaired[head] if repaired else "",
+        unknown / max(len(written), 1),
+        cut < len(repaired),
+        list(reversed(distinct.values())),
+    )
+
+
+def _content(tokens: list[str]) -> list[str]:
+    return [token for token in tokens if token not in _FUNCTION_WORDS]
+
+
+def _respellings(word: str, index: NameIndex) -> tuple[int, list[str]]:
+    """How many names have the word, and the similar words that are far more common."""
+    similar = index.similar_words(word)
+    count = similar.pop(word, 0)
+    # A slip seldom hits the first letter, and more often drops a letter than adds or changes one.
+    likely = {w: n * (3 if len(w) > len(word) else 1) * (1 if w[0] == word[0] else 0.1) for w, n in similar.items()}
+    ranked = sorted(likely, key=likely.__getitem__, reverse=True)[:_RESPELLINGS]
+    return count, [other for other in ranked if likely[other] > 20 * count and count < 10]
+
+
+def _split(word: str, index: NameIndex) -> list[str]:
+    """Two known words that were run together."""
+    pairs = [[word[:at], word[at:]] for at in range(3, min(len(word), 30) - 2)]
+    rarer = [min(index.similar_words(part).get(part, 0) for part in pair) for pair in pairs]
+    return pairs[rarer.index(max(rarer))] if any(rarer) else []
+
+
+def _parts(tokens: list[str], head: int, written: set[str]) -> Iterator[Mention]:
+    first = max(0, head - _MAX_WORDS + 2)
+    last = min(len(tokens), first + _MAX_WORDS)
+    spans = [list(range(start, end)) for start in range(first, last) for end in range(start + 1, last + 1)]
+    spans += [[modifier, head] for modifier in range(first, head - 1)]
+    for span in spans:
+        part = [tokens[at] for at in span]
+        if len(span) < len(tokens) and not {part[0], part[-1]} & _FUNCTION_WORDS:
+            coverage = len(_content(part)) / max(len(_content(tokens)), 1)
+            reading = Reading.HEAD if head in span else Reading.MODIFIER
+            yield Mention(tuple(part), reading, coverage, not written.issuperset(part))

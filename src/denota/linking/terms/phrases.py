@@ -1,0 +1,35 @@
+"""Reading a term as written: its name proper, what qualifies it, and other names given with it."""
+
+import re
+from typing import NamedTuple
+
+from denota.text import split_camel_case, split_qualifier
+
+# SUN and Places file a scene under its first letter; Places also puts a class number after it.
+_FILED = re.compile(r"/?([a-z])/(\1[^/]+?)(?:/(.+?))?(?:\s+\d+)?", re.IGNORECASE)
+_CYC_STYLE = re.compile(r"((?:[A-Z][a-z]+)+)-([A-Z][A-Za-z0-9-]+)")
+
+
+class Phrase(NamedTuple):
+    name: str
+    qualifier: str = ""
+    synonyms: tuple[str, ...] = ()
+    unsplit: str = ""  # The whole term, where what looks like a qualifier may be part of the name: `Coca-Cola`.
+
+
+def read_phrase(term: str) -> Phrase:
+    """`b/bakery/shop`, `bat_(animal)` and `Fork-SilverwarePiece` each have a qualifier; `car;auto` has a synonym."""
+    text, *others = [part.strip() for part in term.split(";") if part.strip()] or [term.strip()]
+    synonyms = tuple(map(_spaced, others))
+    if filed := _FILED.fullmatch(text):
+        return Phrase(_spaced(filed[2]), _spaced((filed[3] or "").replace("/", " ")), synonyms)
+    if cyc := _CYC_STYLE.fullmatch(text):
+        return Phrase(_spaced(cyc[1]), _spaced(cyc[2]).replace("-", " "), synonyms, text)
+    name, qualifier = split_qualifier(text)
+    return Phrase(
+        _spaced(name), _spaced(qualifier), synonyms, " ".join(text.replace("_", " ").split()) if qualifier else ""
+    )
+
+
+def _spaced(text: str) -> str:
+    return " ".join((text if " " in text else split_camel_case(text)).replace("_", " ").split())

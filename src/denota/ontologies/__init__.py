@@ -1,0 +1,1 @@
+"""Our vocabulary, and reading the term lists and ontologies that users bring."""

@@ -1,0 +1,93 @@
+"""What goes into linking and tagging, and what comes out."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Relation = Literal["same", "broader", "related"]
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """Something to link. Only `text` is needed; the rest helps to find its sense."""
+
+    text: str
+    source: str | None = None  # The IRI of the class or concept that the term names.
+    description: str = ""
+    synonyms: tuple[str, ...] = ()
+    neighbours: tuple[str, ...] = ()  # Names of its parents, children and siblings, or of things seen with it.
+    columns: dict[str, Any] = field(default_factory=dict, compare=False)  # The rest of its row, passed through.
+
+
+@dataclass(slots=True)
+class Candidate:
+    iri: str
+    label: str
+    score: float
+    scores: dict[str, float] = field(default_factory=dict)  # The parts of the score.
+    gloss: str = ""
+    picture: str | None = None  # A path within the knowledge base's folder.
+
+    def to_dict(self) -> dict[str, Any]:
+        details = {"scores": self.scores, "gloss": self.gloss, "picture": self.picture}
+        return {"iri": self.iri, "label": self.label, "score": self.score} | {k: v for k, v in details.items() if v}
+
+
+@dataclass(slots=True)
+class Link:
+    input: Term
+    method: str
+    iri: str | None = None
+    label: str | None = None
+    relation: Relation | None = None
+    confidence: float = 0.0  # The probability that the link is right.
+    evidence: str = ""  # How the entity was reached, or why there is no link.
+    candidates: list[Candidate] = field(default_factory=list)
+    reviewed: bool = False
+
+    @property
+    def term(self) -> str:
+        return self.input.text
+
+    @property
+    def source(self) -> str | None:
+        return self.input.source
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("term", "source", "iri", "label", "relation", "confidence", "method", "evidence", "reviewed")
+        return _with_columns({name: getattr(self, name) for name in names}, self.candidates, self.input.columns)
+
+
+@dataclass(frozen=True, slots=True)
+class TagInput:
+    """A text, a picture or both."""
+
+    text: str | None = None
+    image: Any = None  # A path, the bytes of a file, or a Pillow image.
+    name: str | None = None  # What to call the picture in results; by default, its path.
+    columns: dict[str, Any] = field(default_factory=dict, compare=False)
+
+
+@dataclass(slots=True)
+class Tag:
+    text: str | None
+    image: str | None
+    iri: str | None = None
+    label: str | None = None
+    confidence: float = 0.0
+    problem: str | None = None  # Why there is no entity, or why the picture was not used.
+    candidates: list[Candidate] = field(default_factory=list)
+    columns: dict[str, Any] = field(default_factory=dict)
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("text", "image", "iri", "label", "confidence", "problem")
+        return _with_columns({name: getattr(self, name) for name in names}, self.candidates, self.columns)
+
+
+def _with_columns(fields: dict[str, Any], candidates: list[Candidate], columns: dict[str, Any]) -> dict[str, Any]:
+    """A user's column keeps its name, with `input_` in front where that is taken."""
+    fields["candidates"] = [candidate.to_dict() for candidate in candidates]
+    for name, value in columns.items():
+        while name in fields:
+            name = f"input_{name}"
+        fields[name] = value
+    return fields

@@ -1,0 +1,46 @@
+"""How names and sentences are cut into comparable words."""
+
+import re
+import threading
+import unicodedata
+
+import Stemmer
+
+_WORD = re.compile(r"[^\W_]+(?:\+\+|#(?!\w))?")
+_ACCENT_OR_APOSTROPHE = re.compile("[\u0300-\u036f'’]")
+_CAMEL_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})|(?<=[A-Z])(?=[A-Z][a-rt-z])")
+_QUALIFIER = re.compile(r"(?<=[^\s_])[\s_]+\(([^()]+)\)$")
+_stemmers = threading.local()  # A Stemmer must not be shared between threads.
+
+
+def words(text: str) -> list[str]:
+    """The words of `text`, without case, accents and punctuation."""
+    if text.isascii():
+        return _WORD.findall(text.lower().replace("'", ""))
+    folded = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
+    return _WORD.findall(_ACCENT_OR_APOSTROPHE.sub("", folded))
+
+
+def stems(tokens: list[str], language: str) -> list[str]:
+    """Snowball stems, or the words themselves in a language that Snowball lacks."""
+    if language not in vars(_stemmers):
+        try:
+            vars(_stemmers)[language] = Stemmer.Stemmer(language.partition("-")[0], 200_000).stemWords
+        except KeyError:
+            vars(_stemmers)[language] = list
+    return vars(_stemmers)[language](tokens)
+
+
+def name_key(name: str) -> str:
+    """What is left of a name without case, accents, spacing and punctuation: `Hay-Bale` and `haybale` share one."""
+    return "".join(words(name)) or name.strip()
+
+
+def split_camel_case(name: str) -> str:
+    return _CAMEL_BOUNDARY.sub(" ", name)
+
+
+def split_qualifier(name: str) -> tuple[str, str]:
+    """`Bat (animal)` gives `Bat` and `animal`."""
+    match = _QUALIFIER.search(name) if name.endswith(")") else None
+    return (name[: match.start()], match[1]) if match else (name, "")
