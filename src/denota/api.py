@@ -13,15 +13,19 @@ from denota.kg.manifest import Manifest
 from denota.kg.reviews import Review
 from denota.kg.snapshot import Snapshot
 from denota.kg.summary import summarise
-from denota.linking.terms.methods import link_terms
 from denota.linking.terms.options import LinkOptions
-from denota.ontologies.term_lists import read_terms, terms_in
+from denota.ontologies.documents import Document, ReadOptions, read_document
+from denota.ontologies.ontology import is_graph
+from denota.ontologies.results import Links
 from denota.records import Link, Tag, TagInput, Term
+from denota.workflows.linking import align, link_document
+from denota.workflows.options import take
 
 if TYPE_CHECKING:
     from denota.kg.build import BuildReport
     from denota.kg.sources.intake import Skipped
     from denota.linking.evaluation import Evaluation
+    from denota.workflows.output import Output
 
 Place = str | PathLike[str]
 
@@ -78,33 +82,67 @@ class KnowledgeBase:
 
         return [item for source in self.snapshot().manifest.sources for item in skipped_in(self.folder, source)]
 
-    def link(
-        self, terms: Iterable[str | Term], *, name: str | None = None, save: bool = False, **options: Any
-    ) -> list[Link]:
-        """Link a list of terms: one `Link` for each, in order. `options` are those of `LinkOptions`.
+    def link(self, terms: Any, *, name: str | None = None, save: bool = False, **options: Any) -> Links:
+        """Link a list of texts or `Term`s: one `Link` for each, in order. `options` are those of `LinkOptions`.
 
         `name` says which list this is. Its reviews are applied, and `save` replaces its saved links.
+        An rdflib Graph or an owlready2 ontology is linked as `link_file` links an ontology.
         """
-        snapshot = self.snapshot()
+        if is_graph(terms):
+            return self.link_file(terms, name=name, save=save, **options)
         listed = [term if isinstance(term, Term) else Term(_text(term)) for term in _many(terms)]
-        if save and not listed:
-            raise InputError("the list has no terms, so there is nothing to save")
-        name = saved.list_name(name, listed)
-        links = link_terms(snapshot, listed, LinkOptions(**options), name)
-        if save:
-            saved.save_links(snapshot, name, links)
-        return saved.with_reviews(snapshot.store, snapshot.catalog, name, links)
+        document = Document(saved.list_name(name, listed), [listed])
+        return Links(document.name, link_document(self.snapshot(), document, LinkOptions(**options), save))
 
-    def link_file(
-        self, path: Place, *, column: str | None = None, description_column: str | None = None, **options: Any
-    ) -> list[Link]:
-        """Link the terms in a text file or a table, as the list named after the file. `-` is standard input."""
-        options["name"] = options.get("name") or (None if str(path) == "-" else Path(path).name)
-        return self.link(read_terms(Path(path), column, description_column), **options)
+    def link_file(self, path: Place | None, *, name: str | None = None, save: bool = False, **options: Any) -> Links:
+        """Link a text file, a table or an ontology, as the list named after the file. `-` is standard input.
 
-    def links(self, name: str) -> list[Link]:
+        `options` are those of `ReadOptions` and `LinkOptions`.
+        """
+        snapshot, reading = self.snapshot(), take(ReadOptions, options)
+        linking, document = LinkOptions(**options), read_document(path, snapshot.settings, reading, name)
+        return Links(document.name, link_document(snapshot, document, linking, save))
+
+    def links(self, name: str) -> Links:
         """The saved links of a list, as reviewed."""
-        return saved.saved_links(self.snapshot(), name)
+        return Links(name, saved.saved_links(self.snapshot(), name))
+
+    def align(self, other: "KnowledgeBase", *, name: str | None = None, **options: Any) -> Links:
+        """Link these entities to another knowledge base's, and save the links here with what it says of each target."""
+        name = name or other.folder.resolve().name
+        return Links(name, align(self.snapshot(), other.snapshot(), name, LinkOptions(**options)))
+
+    def export(
+        self,
+        source: Any,
+        output: "Output",
+        *,
+        format: str | None = None,
+        name: str | None = None,
+        tags: bool = False,
+        **options: Any,
+    ) -> list[Link] | list[Tag]:
+        """Write a list, table, ontology or batch with its links or tags, the saved ones where there are any.
+
+        With None as `source`, write the saved list or batch called `name`; `tags` says that a batch is meant.
+        `output` is a path, whose ending chooses the format, or a binary stream.
+        `options` are those of `ExportOptions`, `ReadOptions` and `LinkOptions`, or `text_column` and `image_column`.
+        """
+        from denota.workflows.export import export
+
+        return export(self.snapshot(), source, output, format, name, tags, options)
+
+    def dump(self, output: "Output") -> int:
+        """Write everything as N-Quads, from which `build` makes it again, and say how many statements that took."""
+        from denota.workflows.export import dump
+
+        return dump(self.snapshot(), output)
+
+    def load_reviews(self, name: str, mappings: Place) -> dict[Term, Review]:
+        """Record the mappings of an SSSOM or Alignment file as decisions on terms of a list."""
+        from denota.workflows.curation import load_reviews
+
+        return load_reviews(self.snapshot(), Path(mappings), name)
 
     def review(self, name: str, reviews: Mapping[Term, Review]) -> None:
         """Record decisions on terms of a list. They override the linker from now on."""
@@ -146,22 +184,44 @@ class KnowledgeBase:
 
         return saved_tags(self.snapshot(), name)
 
+    def review_tags(self, name: str, reviews: Mapping[int, Review]) -> None:
+        """Record decisions on rows of a saved batch, counted from 1."""
+        from denota.kg.tags import save_tag_reviews
+
+        save_tag_reviews(self.snapshot(), name, reviews)
+
+    def search(self, prefix: str, **options: Any) -> list[Any]:
+        """Entities for what someone has typed so far."""
+        from denota.kg.browse import search
+
+        return search(self.snapshot(), prefix, **options)
+
+    def describe(self, iri: str) -> Any:
+        """An entity's names, glosses, pictures, neighbours and links."""
+        from denota.kg.browse import describe
+
+        return describe(self.snapshot(), iri)
+
     def query(self, query: str) -> sparql.Answer:
         """Run SPARQL. SELECT gives a list of dicts, ASK a bool, CONSTRUCT and DESCRIBE a list of triples."""
         snapshot = self.snapshot()
         return sparql.answer(sparql.run(snapshot, query))
 
-    def evaluate(self, gold: Place, **options: Any) -> "Evaluation":
-        """Score against a gold table: linking if it has a `term` column, and otherwise tagging."""
+    def evaluate(self, gold: Place, *, source: Any = None, **options: Any) -> "Evaluation":
+        """Score linking against SSSOM, an Alignment or a table with a `term` column, and tagging against other tables.
+
+        `source` is the ontology that the gold's terms come from.
+        """
         from denota.linking import evaluation
         from denota.linking.tagging.inputs import inputs_in
+        from denota.workflows.curation import linking_gold, score_linking
 
+        snapshot, reading = self.snapshot(), take(ReadOptions, options)
+        if found := linking_gold(snapshot, Path(gold)):
+            return score_linking(snapshot, *found, source, reading, LinkOptions(**options))
         table = evaluation.read_gold_table(Path(gold))
-        snapshot = self.snapshot()
         answers = evaluation.gold_in(snapshot, table)
-        if table.column(["term"]):
-            return evaluation.score_links(link_terms(snapshot, terms_in(table), LinkOptions(**options), None), answers)
-        if LinkOptions(**options) != LinkOptions():
+        if source is not None or LinkOptions(**options) != LinkOptions():
             raise InputError(f"{gold} has no `term` column, so it is gold for tagging, which takes no linking options")
         return evaluation.score_tags(self.tag_many(inputs_in(table), top=max(evaluation.HITS_AT)), answers)
 

@@ -7,9 +7,9 @@ import sys
 from collections.abc import Sequence
 
 from denota import DenotaError, __version__
-from denota.cli import demo, evaluate, knowledge_base, link, query, tag
+from denota.cli import demo, evaluate, export, knowledge_base, link, query, serve, tag
 
-COMMANDS = (knowledge_base, link, tag, query, evaluate, demo)
+COMMANDS = (knowledge_base, link, tag, export, query, serve, evaluate, demo)
 
 
 def run(arguments: Sequence[str] | None) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from denota.cli.common import add_command, add_format, add_kb, open_kb
-from denota.cli.link import add_link_options, link_options
+from denota.cli.link import add_link_options, add_ontology_options, link_options, read_options
 from denota.formats import write_rows
 from denota.linking.terms.options import METHODS
 
@@ -14,21 +14,26 @@ from denota.linking.terms.options import METHODS
 def add_commands(commands: Any) -> None:
     parser = add_command(commands, "evaluate", "score linking or tagging against gold answers", evaluate)
     parser.add_argument(
-        "gold", metavar="GOLD", nargs="+", help="a table of term, exact and broader, or of text, image and entity"
+        "gold",
+        metavar="GOLD",
+        nargs="+",
+        help="SSSOM, an Alignment, or a table of term, exact and broader, or of text, image and entity",
     )
+    parser.add_argument("--source", metavar="FILE", help="the ontology that the gold's terms come from")
     add_kb(parser)
     parser.add_argument("--method", dest="methods", choices=METHODS, action="append", help="repeat it to compare")
     parser.add_argument("--misses", action="store_true", help="list the misses, and print the figures as notes")
     add_format(parser)
+    add_ontology_options(parser)
     add_link_options(parser)
 
 
 def evaluate(options: Namespace) -> None:
-    figures, misses = [], []
+    figures, misses, given = [], [], link_options(options) | read_options(options)
     with open_kb(options) as kb:
         for gold in options.gold:
             for method in options.methods or ["auto"]:
-                result = kb.evaluate(gold, **link_options(options) | {"method": method})
+                result = kb.evaluate(gold, source=options.source, **given | {"method": method})
                 run = {"gold": Path(gold).name, "method": method}
                 figures.append(run | result.figures)
                 misses += [run | miss for miss in result.misses]

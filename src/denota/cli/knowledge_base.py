@@ -16,7 +16,9 @@ _SKIPPED_SHOWN = 10
 def add_commands(commands: Any) -> None:
     parser = add_command(commands, "build", "create a knowledge base, or add to one", build)
     parser.add_argument("kb", metavar="KB", help="the knowledge base's folder")
-    parser.add_argument("sources", metavar="SOURCE", nargs="*", help="an RDF file, an entity table, or a folder")
+    parser.add_argument(
+        "sources", metavar="SOURCE", nargs="*", help="an RDF, OWL or OBO file, an entity table, a folder or a dump"
+    )
     parser.add_argument("--pictures", metavar="DIR", action="append", default=[], help="also take pictures from here")
     parser.add_argument("--language", metavar="TAG", help="the language of names and glosses (default: en)")
     parser.add_argument("--text-model", metavar="NAME", help="a sentence encoder, by hub name or folder")

@@ -10,21 +10,20 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from pyoxigraph import Literal, NamedNode, Quad
+from pyoxigraph import NamedNode, Store, Triple
 
 from denota.errors import InputError, KnowledgeBaseError
 from denota.files import exclusive
-from denota.kg.embeddings import gloss_iri
 from denota.kg.generations import Draft, Generation, new_lease, sweep, switch_lock
-from denota.kg.graphs import copy_user_graphs
-from denota.kg.indexes.catalog import Catalog
+from denota.kg.glosses import gloss_statements
+from denota.kg.graphs import copy_user_graphs, put_graph
 from denota.kg.indexes.shelf import Shelf
 from denota.kg.manifest import FILE_NAME, Manifest, Source
 from denota.kg.snapshot import Snapshot
 from denota.kg.sources import copies
+from denota.kg.sources.dump import is_dump, read_dump
 from denota.kg.sources.intake import Intake, Skipped
 from denota.kg.sources.table import entity_iri
-from denota.kg.vocabulary import DN, RDF
 from denota.progress import counted, log
 from denota.queries import select
 
@@ -47,8 +46,17 @@ def add_sources(folder: Path, paths: Sequence[Path], picture_folders: Sequence[P
     _check_usable(folder)
     report = BuildReport()
     with _building(folder) as before:
-        settings, sources = before.settings.changed(**options), list(before.sources)
-        for file in files:
+        settings, sources = before.settings, list(before.sources)
+        graphs: dict[NamedNode, list[Triple]] = {}
+        dumps = list(filter(is_dump, files))
+        for file in dumps:
+            dump = read_dump(file, folder)
+            new = [source for source in dump.sources if all(source.id != other.id for other in sources)]
+            (report.added if new or dump.graphs else report.unchanged).append(str(file))
+            settings = settings if sources else dump.settings
+            sources, graphs = sources + new, dump.graphs | graphs
+        settings = settings.changed(**options)
+        for file in (file for file in files if file not in dumps):
             roots = [root.resolve() for root in (file if file.is_dir() else file.parent, *picture_folders)]
             intake = Intake(file, folder, settings, roots)
             source = copies.take_in(intake, sources)
@@ -58,7 +66,7 @@ def add_sources(folder: Path, paths: Sequence[Path], picture_folders: Sequence[P
                 _note_namesake(folder, source, before.sources)
                 sources.append(source)
         if report.added or settings != before.settings or not files:
-            report.encoded = _make(folder, Manifest(settings=settings, sources=tuple(sources)))
+            report.encoded = _make(folder, Manifest(settings=settings, sources=tuple(sources)), graphs)
     return report
 
 
@@ -70,7 +78,7 @@ def remove(folder: Path, sources: Sequence[str], entities: Sequence[str]) -> Non
         if entities:
             nodes = _existing(folder, entities)
             kept = [copies.without_entities(folder, source, nodes) for source in kept]
-        _make(folder, Manifest(settings=before.settings, sources=tuple(kept)))
+        _make(folder, Manifest(settings=before.settings, sources=tuple(kept)), {})
 
 
 def _check_usable(folder: Path) -> None:
@@ -100,7 +108,7 @@ def _building(folder: Path) -> Iterator[Manifest]:
             _sweep_pictures(folder)
 
 
-def _make(folder: Path, manifest: Manifest) -> dict[str, int]:
+def _make(folder: Path, manifest: Manifest, restored: dict[NamedNode, list[Triple]]) -> dict[str, int]:
     with switch_lock(folder):
         draft, indexes = Draft(folder), new_lease(folder, "indexes")
     try:
@@ -111,6 +119,7 @@ def _make(folder: Path, manifest: Manifest) -> dict[str, int]:
         with switch_lock(folder):  # What users saved while this build ran is in the current generation.
             if (folder / FILE_NAME).exists():
                 copy_user_graphs(Generation(folder).store, draft.store)
+            _restore_graphs(draft.store, restored)
             draft.publish(replace(manifest, content=indexes.folder.name))
     finally:
         draft.lease.release()
@@ -118,9 +127,17 @@ def _make(folder: Path, manifest: Manifest) -> dict[str, int]:
     return encoded
 
 
+def _restore_graphs(store: Store, graphs: dict[NamedNode, list[Triple]]) -> None:
+    for graph, triples in graphs.items():
+        if store.contains_named_graph(graph):
+            log.warning("%s is already in the knowledge base, and stays as it is there", graph.value)
+        else:
+            put_graph(store, graph, triples)
+
+
 def _derive(snapshot: Snapshot) -> dict[str, int]:
     """Index and encode, and describe the glosses and embeddings in the store."""
-    snapshot.store.bulk_extend(_gloss_statements(snapshot.catalog))
+    snapshot.store.bulk_extend(gloss_statements(snapshot.catalog))
     _ = snapshot.names
     encoded, embed = {}, snapshot.settings.embed
     for view in snapshot.views.values():
@@ -131,16 +148,6 @@ def _derive(snapshot: Snapshot) -> dict[str, int]:
             snapshot.vector_index(view)
         snapshot.store.bulk_extend(view.statements())
     return encoded
-
-
-def _gloss_statements(catalog: Catalog) -> Iterator[Quad]:
-    for entity in range(catalog.entity_count):
-        for text in catalog.glosses_of(entity):
-            iri = catalog.iris[entity]
-            gloss = gloss_iri(iri, text)
-            yield Quad(NamedNode(iri), DN.gloss, gloss)
-            yield Quad(gloss, RDF.type, DN.Gloss)
-            yield Quad(gloss, DN.text, Literal(text))
 
 
 def _sweep_pictures(folder: Path) -> None:

@@ -13,16 +13,18 @@ from denota.kg.graphs import put_graph
 from denota.kg.indexes.catalog import Catalog
 from denota.kg.reviews import Review, read_reviews, write_reviews
 from denota.kg.snapshot import Snapshot
-from denota.kg.vocabulary import DN, RDF, RDFS, RELATIONS, decimal, mint
+from denota.kg.vocabulary import DN, RDF, RDFS, RELATIONS, SKOS, decimal, mint
 from denota.progress import log
 from denota.queries import select
 from denota.records import Candidate, Link, Term
+from denota.text import name_key
 
 
 def term_iri(name: str, term: Term) -> NamedNode:
     """Two rows of a list are one term if they have the same source, or else the same text and description."""
     if term.source:
-        return mint("term", name, term.source)
+        own = term.source.startswith(f"{mint('term', name).value}:")  # A class in an export of this very list.
+        return NamedNode(term.source) if own else mint("term", name, term.source)
     sense = [xxh3_64_hexdigest(term.description.encode())[:8]] if term.description else []
     return mint("term", name, term.text, *sense)
 
@@ -43,8 +45,18 @@ def with_reviews(store: Store, catalog: Catalog, name: str, links: Iterable[Link
     return [reviews.get(term_iri(name, link.input), Review()).applied_to(link, catalog) for link in links]
 
 
+def identity_holders(links: Iterable[Link]) -> dict[str, Link]:
+    """For each entity, the one link that may claim identity: two such claims would equate their classes."""
+
+    def strength(link: Link) -> tuple[object, ...]:
+        return not link.reviewed, -link.confidence, name_key(link.term) != name_key(link.label or ""), link.source
+
+    claims = sorted((link for link in links if link.source and link.relation == "same"), key=strength)
+    return {link.iri: link for link in reversed(claims) if link.iri}
+
+
 def link_statements(name: str, links: Sequence[Link]) -> Iterator[Triple]:
-    collection = mint("list", name)
+    collection, holders = mint("list", name), identity_holders(links)
     yield Triple(collection, RDF.type, DN.TermList)
     yield Triple(collection, DN.name, Literal(name))
     for position, link in enumerate(links, 1):
@@ -55,7 +67,9 @@ def link_statements(name: str, links: Sequence[Link]) -> Iterator[Triple]:
         if link.source:
             yield Triple(term, DN.source, NamedNode(link.source))
         if link.iri and link.relation:
-            yield Triple(term, RELATIONS[link.relation], NamedNode(link.iri))
+            outdone = link.source and link.relation == "same" and holders[link.iri].source != link.source
+            predicate = SKOS.closeMatch if outdone else RELATIONS[link.relation]
+            yield Triple(NamedNode(link.source) if link.source else term, predicate, NamedNode(link.iri))
         yield Triple(row, RDF.type, DN.Link)
         yield Triple(row, DN.partOf, collection)
         yield Triple(row, DN.position, Literal(position))
@@ -76,8 +90,12 @@ def save_links(snapshot: Snapshot, name: str, proposed: Sequence[Link]) -> None:
     log.info("Saved as the list %s%s", name, ", in place of its earlier links" if replaced else "")
 
 
+def is_saved(snapshot: Snapshot, name: str) -> bool:
+    return snapshot.store.contains_named_graph(mint("list", name))
+
+
 def saved_links(snapshot: Snapshot, name: str) -> list[Link]:
-    if not snapshot.store.contains_named_graph(mint("list", name)):
+    if not is_saved(snapshot, name):
         raise InputError(f"no saved list is called {name}")
     return with_reviews(snapshot.store, snapshot.catalog, name, _proposed(snapshot.store, name))
 

@@ -52,7 +52,8 @@ def take_in(intake: Intake, known: Sequence[Source]) -> Source | None:
             file_hash = hashlib.file_digest(file, "sha256").hexdigest()
         if any(source.file_hash == file_hash for source in known):
             return None
-    identifier, triples = _write_copy(intake.knowledge_base, _reader(path)(intake), f"Reading {path.name}")
+    quads = _with_default_graph(_reader(path)(intake))
+    identifier, triples = write_copy(intake.knowledge_base, quads, f"Reading {path.name}")
     if not triples:
         cause = (
             f"; the first problem is at {intake.skipped[0].place}: {intake.skipped[0].reason}" if intake.skipped else ""
@@ -61,9 +62,7 @@ def take_in(intake: Intake, known: Sequence[Source]) -> Source | None:
     if any(source.id == identifier for source in known):
         return None
     name = path.resolve().name if path.is_dir() else path.name
-    if intake.skipped:
-        listing = "".join(json.dumps(asdict(replace(item, source=name))) + "\n" for item in intake.skipped)
-        _skipped_file(intake.knowledge_base, identifier).write_text(listing, encoding="utf-8")
+    keep_skipped(intake.knowledge_base, identifier, [replace(item, source=name) for item in intake.skipped])
     file_hash = None if intake.wants_pictures else file_hash
     return Source(identifier, name, identifier, triples, len(intake.skipped), file_hash)
 
@@ -75,12 +74,18 @@ def load_copy(folder: Path, source: Source, store: Store) -> None:
 
 def without_entities(folder: Path, source: Source, entities: set[NamedNode]) -> Source:
     """The source without every statement about or pointing at `entities`, and without pictures that only they had."""
-    pictures = [quad for quad in _copy_quads(folder, source) if quad.predicate == DN.picture]
+    pictures = [quad for quad in copy_quads(folder, source) if quad.predicate == DN.picture]
     still_used = {quad.object for quad in pictures if quad.subject not in entities}
     gone = entities | ({quad.object for quad in pictures} - still_used)
-    kept = (quad for quad in _copy_quads(folder, source) if quad.subject not in gone and quad.object not in gone)
-    copy, triples = _write_copy(folder, kept, f"Rewriting {source.name}")
+    kept = (quad for quad in copy_quads(folder, source) if quad.subject not in gone and quad.object not in gone)
+    copy, triples = write_copy(folder, kept, f"Rewriting {source.name}")
     return replace(source, copy=copy, triples=triples)
+
+
+def keep_skipped(folder: Path, identifier: str, skipped: Sequence[Skipped]) -> None:
+    if skipped:
+        listing = "".join(json.dumps(asdict(item)) + "\n" for item in skipped)
+        _skipped_file(folder, identifier).write_text(listing, encoding="utf-8")
 
 
 def skipped_in(folder: Path, source: Source) -> list[Skipped]:
@@ -106,27 +111,35 @@ def _reader(path: Path) -> Reader:
     )
 
 
-def _write_copy(folder: Path, quads: Iterable[Quad], what: str) -> tuple[str, int]:
+def _with_default_graph(quads: Iterable[Quad]) -> Iterator[Quad]:
+    """The default graph holds every triple, also those that a source puts in a named graph."""
+    default = DefaultGraph()
+    for quad in quads:
+        yield quad
+        if quad.graph_name != default:
+            yield Quad(quad.subject, quad.predicate, quad.object)
+
+
+def write_copy(folder: Path, quads: Iterable[Quad], what: str) -> tuple[str, int]:
+    """The copy's name, and how many triples its default graph has."""
     scratch = _copy_file(folder, "partial")
     scratch.parent.mkdir(exist_ok=True)
     digest, count = hashlib.sha256(), 0
     with xopen(scratch, "wb", compresslevel=3, threads=0) as file, progress(what, "triples") as bar:
         for batch in batches(quads, 1000):
-            # The default graph holds every triple, also those that a source puts in a named graph.
-            named = [quad for quad in batch if quad.graph_name != DefaultGraph()]
-            batch += [Quad(quad.subject, quad.predicate, quad.object) for quad in named]
             lines = serialize(batch, format=RdfFormat.N_QUADS) or b""
             digest.update(lines)
             file.write(lines)
-            count += len(batch) - len(named)
-            bar.update(len(batch) - len(named))
+            triples = [quad.graph_name for quad in batch].count(DefaultGraph())
+            count += triples
+            bar.update(triples)
     identifier = digest.hexdigest()[:16]
     make_durable(scratch)
     scratch.replace(_copy_file(folder, identifier))
     return identifier, count
 
 
-def _copy_quads(folder: Path, source: Source) -> Iterator[Quad]:
+def copy_quads(folder: Path, source: Source) -> Iterator[Quad]:
     with xopen(_copy_file(folder, source.copy), "rb", threads=0) as file:
         yield from parse(file, RdfFormat.N_QUADS, lenient=True)
 

@@ -12,6 +12,7 @@ from pyoxigraph import BlankNode, Literal, NamedNode, Quad
 from denota.kg.iris import canonical
 from denota.kg.sources.intake import Intake, local_iri
 from denota.kg.sources.syntaxes import read_quads
+from denota.kg.vocabulary import DN
 from denota.pictures import is_picture
 
 # Looking at a statement's text is much cheaper than looking at each of its terms, and few statements need work.
@@ -38,6 +39,8 @@ def read_rdf(intake: Intake) -> Iterator[Quad]:
         if quad.predicate in picture_predicates and (file := _local_file(quad.object, path.parent)):
             if isinstance(quad.subject, NamedNode):
                 yield from intake.picture(tidy(quad.subject), file, quad.predicate)
+        elif quad.predicate == DN.file:  # It would make any file on this machine pass for a picture.
+            intake.skip(str(quad.subject), "only denota says where it keeps a picture; use foaf:depiction")
         elif _NEEDS_WORK.search(str(quad)):
             yield Quad(tidy(quad.subject), tidy(quad.predicate), tidy(quad.object), tidy(quad.graph_name))
         else:

@@ -1,4 +1,4 @@
-"""Parsing RDF files, plain or compressed. In a file of one statement a line, a bad line costs only itself."""
+"""Parsing RDF and OWL files, plain or compressed. In a file of one statement a line, a bad line costs only itself."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import BinaryIO
 
 from pyoxigraph import Quad, RdfFormat, parse
-from xopen import xopen
 
 from denota.errors import InputError
+from denota.kg.sources.owl import OwlSyntax, check_nesting, to_rdf_xml
+from denota.kg.sources.safe_xml import parse_xml, xml_bytes
+
+Syntax = RdfFormat | OwlSyntax
 
 COMPRESSED = {".gz", ".bz2", ".bzip2", ".xz", ".zst"}
-SYNTAXES = {
+SYNTAXES: dict[str, Syntax] = {
     ".nt": RdfFormat.N_TRIPLES,
     ".nq": RdfFormat.N_QUADS,
     ".tql": RdfFormat.N_QUADS,
@@ -24,11 +27,22 @@ SYNTAXES = {
     ".rdfs": RdfFormat.RDF_XML,
     ".owl": RdfFormat.RDF_XML,
     ".xml": RdfFormat.RDF_XML,
+    ".owx": "owx",
+    ".ofn": "ofn",
+    ".obo": "obo",
 }
+MAX_DOCUMENT_BYTES = 512 * 2**20  # For what must be read whole: any ontology, and XML, JSON-LD, OWL and OBO sources.
 MAX_LINE_BYTES = 16 * 2**20
 _BLOCK = 2**16
 _BOM = b"\xef\xbb\xbf"
-_XML_START = re.compile(rb"\s*<(\?xml|!|[\w.-]+(:[\w.-]+)?\s)")
+# A file called `.owl` may be in any syntax, so its start decides.
+_STARTS: dict[Syntax, re.Pattern[bytes]] = {
+    "owx": re.compile(rb"\s*(?:(?:<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^[>]*(?:\[.*?])?\s*>)\s*)*+<(\w+:)?Ontology\s", re.S),
+    RdfFormat.RDF_XML: re.compile(rb"\s*<(\?xml|!|[\w.-]+(:[\w.-]+)?\s)|\xff\xfe<|\xfe\xff\0<"),
+    "ofn": re.compile(rb"(?:\s|#.*)*+(Prefix|Ontology)\s*\("),
+    "obo": re.compile(rb"(?:\s|!.*)*+(format-version:|\[Term])"),
+    RdfFormat.JSON_LD: re.compile(rb"\s*(\[\s*)?\{"),
+}
 _TRIPLE_LINE = re.compile(rb"(<|_:).*\.\s*(#.*)?")
 # A directive, or a line that goes on in the next: signs of Turtle, which can't be read a line at a time.
 _TURTLE_SIGN = re.compile(rb'^[ \t]*(@?prefix|@?base)\s|^[ \t]+[<"a]|([ >"][;,]|\[|""")\s*$', re.I | re.M)
@@ -42,26 +56,73 @@ def syntax_suffix(path: Path) -> str:
     return (Path(path.stem) if path.suffix.lower() in COMPRESSED else path).suffix.lower()
 
 
-def read_quads(path: Path, base: str, on_bad_line: OnBadLine) -> Iterator[Quad]:
+def syntax_of(path: Path) -> Syntax:
     syntax = SYNTAXES[syntax_suffix(path)]
-    with _opened(path) as file:
-        head = file.read(_BLOCK)
-    if syntax == RdfFormat.RDF_XML and not _XML_START.match(head):
-        syntax = RdfFormat.TURTLE  # Many `.owl` files are.
-    with _opened(path) as file:
-        if syntax in (RdfFormat.N_TRIPLES, RdfFormat.N_QUADS) or (syntax == RdfFormat.TURTLE and _is_dump(head)):
-            yield from _by_line(file, syntax, base, on_bad_line)
-        else:
-            yield from parse(file, syntax, base_iri=base)
+    if syntax != RdfFormat.RDF_XML:
+        return syntax
+    head = read_head(path)
+    return next((found for found, start in _STARTS.items() if start.match(head)), RdfFormat.TURTLE)
+
+
+def read_head(path: Path) -> bytes:
+    with opened(path) as file:
+        return file.read(_BLOCK)
+
+
+def read_document(path: Path) -> bytes:
+    with opened(path) as file:
+        content = file.read(MAX_DOCUMENT_BYTES + 1)
+    if len(content) > MAX_DOCUMENT_BYTES:
+        raise InputError(
+            f"{path}: larger than {MAX_DOCUMENT_BYTES >> 20} MB, the limit for a file that is read whole. "
+            "Only N-Triples, N-Quads, Turtle and TriG sources of a knowledge base may be larger"
+        )
+    return content
+
+
+def read_quads(path: Path, base: str, on_bad_line: OnBadLine) -> Iterator[Quad]:
+    syntax = syntax_of(path)
+    by_line = syntax in (RdfFormat.N_TRIPLES, RdfFormat.N_QUADS) or (
+        syntax == RdfFormat.TURTLE and _is_dump(read_head(path))
+    )
+    if isinstance(syntax, str) or syntax in (RdfFormat.RDF_XML, RdfFormat.JSON_LD):
+        with errors_of(path):
+            content, syntax, _ = as_safe_rdf(read_document(path), syntax, path, base)
+            yield from parse(content, syntax, base_iri=base)
+        return
+    with opened(path) as file:
+        yield from _by_line(file, syntax, base, on_bad_line) if by_line else parse(file, syntax, base_iri=base)
+
+
+def as_safe_rdf(content: bytes, syntax: Syntax, path: Path, base: str) -> tuple[bytes, RdfFormat, dict[str, str]]:
+    """A document in a form that Oxigraph can parse safely, and any prefixes that parsing will not report."""
+    if isinstance(syntax, str):
+        content, prefixes = to_rdf_xml(content, syntax, path, base)
+        return content, RdfFormat.RDF_XML, prefixes
+    if syntax == RdfFormat.RDF_XML:
+        root = parse_xml(content, path)
+        return xml_bytes(root), syntax, {prefix or "": iri for prefix, iri in root.nsmap.items()}
+    if syntax == RdfFormat.JSON_LD:
+        check_nesting(content.decode(), path, json=True)
+    return content, syntax, {}
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[BinaryIO]:
+def opened(path: Path) -> Iterator[BinaryIO]:
+    from xopen import xopen
+
+    with errors_of(path), xopen(path, "rb", threads=0) as file:
+        if file.peek(3).startswith(_BOM):  # type: ignore[attr-defined]
+            file.read(3)
+        yield file
+
+
+@contextmanager
+def errors_of(path: Path) -> Iterator[None]:
     try:
-        with xopen(path, "rb", threads=0) as file:
-            if file.peek(3).startswith(_BOM):  # type: ignore[attr-defined]
-                file.read(3)
-            yield file
+        yield
+    except InputError:
+        raise
     except SyntaxError as error:
         raise InputError(f"{path}: {error.msg}") from error
     except EOFError as error:

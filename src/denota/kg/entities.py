@@ -1,0 +1,48 @@
+"""A knowledge base's entities as others see them: as terms to link elsewhere, and as facts to take along."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from pyoxigraph import Literal, NamedNode, Triple
+
+from denota.kg.snapshot import Snapshot
+from denota.kg.vocabulary import OURS
+from denota.progress import progress
+from denota.queries import select_for
+from denota.records import Term
+
+_NAMES, _NEIGHBOURS = 9, 8
+
+
+def entity_terms(snapshot: Snapshot) -> list[Term]:
+    catalog = snapshot.catalog
+    iris = [catalog.iris[entity] for entity in range(catalog.entity_count)]
+    near: dict[str, list[int]] = defaultdict(list)
+    for role in ("broader", "narrower", "related"):
+        pairs = sorted(neighbours(snapshot, iris, role))
+        for (iri, _), row in zip(pairs, catalog.rows([other for _, other in pairs]), strict=True):
+            if row is not None:
+                near[iri].append(row)
+    return [
+        Term(
+            catalog.labels[entity],
+            source=iri,
+            description=catalog.gloss_of(entity),
+            synonyms=tuple(catalog.names_of(entity, _NAMES)[1:]),
+            neighbours=tuple(catalog.labels[row] for row in near[iri][:_NEIGHBOURS]),
+        )
+        for entity, iri in enumerate(progress("Reading entities", "entities", items=iris))
+    ]
+
+
+def neighbours(snapshot: Snapshot, iris: Iterable[str], role: str) -> set[tuple[str, str]]:
+    found = select_for(snapshot.store, "neighbours", iris, path=snapshot.settings.path(role))
+    return {(entity.value, neighbour.value) for entity, neighbour in found}
+
+
+def facts_about(snapshot: Snapshot, iris: Iterable[str]) -> Iterator[Triple]:
+    """What the sources state about these entities, without what means nothing outside this knowledge base."""
+    for entity, predicate, value in select_for(snapshot.store, "facts", iris):
+        stored = isinstance(value, NamedNode) and value.value.startswith(f"{OURS}picture:")
+        if isinstance(value, NamedNode | Literal) and not stored and not predicate.value.startswith(OURS):
+            yield Triple(entity, predicate, value)

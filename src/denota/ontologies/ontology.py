@@ -1,0 +1,128 @@
+"""An ontology as its own statements, read from a file, an rdflib Graph or an owlready2 ontology."""
+
+import io
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from pyoxigraph import BlankNode, NamedNode, Quad, RdfFormat, parse
+from xxhash import xxh3_64_hexdigest
+
+from denota.errors import InputError
+from denota.kg.sources.syntaxes import (
+    SYNTAXES,
+    Syntax,
+    as_safe_rdf,
+    errors_of,
+    read_document,
+    syntax_of,
+    syntax_suffix,
+)
+from denota.kg.vocabulary import OURS, OWL, RDF, XSD
+from denota.progress import progress
+
+# Oxigraph writes "a"^^xsd:string as "a". RDF 1.1 holds them the same, but rdflib does not, so the datatype of
+# RDF/XML files, where OWL tools spell it out, travels under this name until it is written.
+SPELT_OUT_STRING = f"{OURS}spelt-out-string"
+_LOCAL = "https://local.invalid/"  # The base of relative IRIs while parsing, in place of the file's own folder.
+
+
+@dataclass
+class Ontology:
+    quads: list[Quad] = field(default_factory=list)
+    prefixes: dict[str, str] = field(default_factory=dict)
+    path: Path | None = None
+    text: tuple[bytes, Syntax] | None = None  # The file itself, if it means the same wherever it lies.
+
+    def objects(self, predicate: NamedNode) -> dict[Any, list[Any]]:
+        """For each subject that has the predicate, its values."""
+        return self._by_predicate.get(predicate, {})
+
+    def predicates(self) -> list[NamedNode]:
+        return list(self._by_predicate)
+
+    def instances(self, *types: NamedNode) -> set[NamedNode]:
+        typed = self.objects(RDF.type).items()
+        return {node for node, found in typed if isinstance(node, NamedNode) and any(t in found for t in types)}
+
+    def has(self, subject: Any, predicate: NamedNode, value: Any) -> bool:
+        return value in self.objects(predicate).get(subject, ())
+
+    def with_imports(self, imported: Sequence["Ontology"]) -> "Ontology":
+        return Ontology([quad for part in (self, *imported) for quad in part.quads]) if imported else self
+
+    @property
+    def iri(self) -> NamedNode | None:
+        """A file may also declare the ontologies that it imports."""
+        imported = {node for nodes in self.objects(OWL.imports).values() for node in nodes}
+        return min(self.instances(OWL.Ontology), key=lambda node: (node in imported, node.value), default=None)
+
+    @cached_property
+    def _by_predicate(self) -> dict[NamedNode, dict[Any, list[Any]]]:
+        index: dict[NamedNode, dict[Any, list[Any]]] = defaultdict(dict)
+        for subject, predicate, value, _ in self.quads:
+            index[predicate].setdefault(subject, []).append(value)
+        return index
+
+
+def is_ontology_file(path: Path) -> bool:
+    return syntax_suffix(path) in SYNTAXES
+
+
+def is_graph(source: object) -> bool:
+    """Whether this is an rdflib Graph or an owlready2 ontology, found out without importing either library."""
+    kinds = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(source).__mro__}
+    return bool(kinds & {("rdflib", "Graph"), ("owlready2", "Ontology")})
+
+
+def read_ontology(path: Path, base: str | None = None, *, own: bool = True) -> Ontology:
+    """Every statement of the file, or an error: an export must not lose a line that it could not read.
+
+    The blank nodes of a file that is not the user's `own` but an import are kept apart from every other file's.
+    """
+    if not is_ontology_file(path):
+        raise InputError(f"{path}: an ontology's name should end in one of {', '.join(SYNTAXES)}")
+    base, syntax, content = base or _LOCAL + quote(path.name, errors="replace"), syntax_of(path), read_document(path)
+    with errors_of(path):
+        rdf, rdf_syntax, prefixes = as_safe_rdf(content, syntax, path, base)
+        if syntax == RdfFormat.RDF_XML:
+            rdf = rdf.replace(f':datatype="{XSD.string.value}"'.encode(), f':datatype="{SPELT_OUT_STRING}"'.encode())
+        parser = parse(rdf, rdf_syntax, base_iri=base)
+        quads, relative = _tidied(
+            progress(f"Reading {path.name}", "triples", items=parser), "b" if own else f"i{xxh3_64_hexdigest(content)}b"
+        )
+    if not quads:
+        raise InputError(f"{path}: it has no statements")
+    prefixes = {prefix: iri for prefix, iri in (prefixes | parser.prefixes).items() if not iri.startswith(_LOCAL)}
+    return Ontology(quads, prefixes, path, None if relative else (content, syntax))
+
+
+def from_graph(graph: Any) -> Ontology:
+    if hasattr(graph, "serialize"):
+        content, prefixes = graph.serialize(format="nt", encoding="utf-8"), {p: str(n) for p, n in graph.namespaces()}
+    else:
+        graph.save(buffer := io.BytesIO(), format="ntriples")
+        content, prefixes = buffer.getvalue(), {}
+    with errors_of(Path("the graph")):
+        return Ontology(_tidied(parse(content, RdfFormat.TURTLE, base_iri=_LOCAL))[0], prefixes)
+
+
+def _tidied(parsed: Iterable[Quad], prefix: str = "b") -> tuple[list[Quad], bool]:
+    """With blank nodes numbered in order, so that a file always gives the same; and whether any IRI was relative."""
+    from denota.kg.sources.intake import local_iri  # It loads Pillow, which linking a list can do without.
+
+    renamed: dict[Any, Any] = {}
+
+    def tidy(term: Any) -> Any:
+        if isinstance(term, BlankNode):
+            return renamed.setdefault(term, BlankNode(f"{prefix}{len(renamed)}"))
+        if isinstance(term, NamedNode) and term.value.startswith(_LOCAL):
+            return renamed.setdefault(term, local_iri(term.value.removeprefix(_LOCAL)))
+        return term
+
+    quads = [Quad(*map(tidy, quad)) if "_:" in (text := str(quad)) or _LOCAL in text else quad for quad in parsed]
+    return quads, any(isinstance(term, NamedNode) for term in renamed)

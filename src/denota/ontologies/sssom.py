@@ -1,0 +1,191 @@
+"""SSSOM/TSV 1.0: a YAML block in comment lines, then a table of mappings whose identifiers are CURIEs."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from pyoxigraph import NamedNode
+
+from denota.errors import InputError
+from denota.formats import no_formula, write_rows
+from denota.kg.vocabulary import mint
+from denota.ontologies.mappings import Mapping
+from denota.progress import counted, log
+from denota.queries import PREFIXES
+from denota.records import Link, Term
+from denota.tables import read_text
+
+BUILT_IN = {prefix: PREFIXES[prefix] for prefix in ("owl", "rdf", "rdfs", "skos", "xsd")} | {
+    "semapv": "https://w3id.org/semapv/vocab/",
+    "sssom": "https://w3id.org/sssom/",
+    "linkml": "https://w3id.org/linkml/",
+}
+NO_LICENSE = "https://w3id.org/sssom/license/unspecified"
+_NO_TERM = BUILT_IN["sssom"] + "NoTermFound"
+_JUSTIFICATIONS = {
+    "string": "LexicalMatching",
+    "redirect": "LexicalMatching",
+    "vcd": "SemanticSimilarityThresholdMatching",
+    "auto": "CompositeMatching",
+}
+_RELATIONS = {
+    "same": ["owl:sameAs", "owl:equivalentClass", "owl:equivalentProperty", "skos:exactMatch"],
+    "broader": ["skos:broadMatch", "rdfs:subClassOf", "rdfs:subPropertyOf"],
+    "narrower": ["skos:narrowMatch"],
+    "related": ["skos:closeMatch", "skos:relatedMatch", "rdfs:seeAlso", "oboInOwl:hasDbXref"],
+}
+_OBO_ID_SPACE = re.compile(re.escape(PREFIXES["obo"]) + r"([A-Za-z]+)_")
+
+
+def justification(link: Link) -> str:
+    return "MappingReview" if link.reviewed else _JUSTIFICATIONS.get(link.method, "UnspecifiedMatching")
+
+
+def write_sssom(
+    name: str, links: Iterable[tuple[Link, NamedNode]], prefixes: dict[str, str], target: str, license: str
+) -> bytes:
+    """Each link with its predicate. A term without one is mapped to `sssom:NoTermFound` in `target`."""
+    import yaml
+
+    curies = _Curies(prefixes)
+    rows = [
+        {
+            "subject_id": curies.compress(link.source) if link.source else None,
+            "subject_label": link.term,
+            "predicate_id": curies.compress(predicate.value),
+            "object_id": curies.compress(link.iri or _NO_TERM),
+            "object_label": link.label,
+            "mapping_justification": f"semapv:{justification(link)}",
+            "subject_type": None if link.source else "rdfs literal",
+            "confidence": round(link.confidence, 4) if link.iri else None,
+            "comment": link.evidence,
+        }
+        for link, predicate in links
+    ]
+    object_source = curies.compress(target)
+    metadata = {
+        "curie_map": {prefix: iri for prefix, iri in sorted(curies.used.items()) if prefix not in BUILT_IN},
+        "mapping_set_id": mint("mappings", name).value,
+        "license": license,
+        "object_source": object_source,
+        "mapping_tool": "denota",
+        "mapping_tool_version": version("denota"),
+    }
+    out = io.StringIO()
+    out.writelines(f"#{line}\n" for line in yaml.safe_dump(metadata, sort_keys=False, width=10_000).splitlines())
+    write_rows({tuple(row.values()): row for row in rows}.values(), "tsv", out)
+    return out.getvalue().encode()
+
+
+def is_sssom(path: Path) -> bool:
+    return path.suffix.lower() == ".tsv" and bool(re.search(r"\bpredicate_id\b", read_text(path)[: 2**20], re.I))
+
+
+def read_sssom(path: Path) -> list[Mapping]:
+    metadata, rows = _parts(path)
+    curie_map = metadata.get("curie_map") or {}
+    if not isinstance(curie_map, dict) or not all(isinstance(iri, str) for iri in curie_map.values()):
+        raise InputError(f"{path}: curie_map must give an IRI for each prefix")
+    prefixes = BUILT_IN | curie_map
+    relations = {_expanded(curie, PREFIXES): relation for relation, curies in _RELATIONS.items() for curie in curies}
+    mappings, unknown = [], []
+    for line, row in rows:
+        try:
+            subject, predicate, target = (
+                _expanded(row[slot], prefixes) if row.get(slot) else None
+                for slot in ("subject_id", "predicate_id", "object_id")
+            )
+            label = _as_typed(row.get("subject_label", ""))
+            literal = row.get("subject_type", metadata.get("subject_type")) == "rdfs literal"
+            if not (predicate and target and (label if literal else subject)):
+                raise ValueError("a mapping needs predicate_id, object_id, and subject_id or a literal subject_label")
+            confidence = float(row.get("confidence", "").replace(",", ".") or 1)
+        except ValueError as error:
+            raise InputError(f"{path}, line {line}: {error}") from error
+        if predicate not in relations:
+            unknown.append(row["predicate_id"])
+        elif subject != _NO_TERM:
+            term, negated = (
+                Term(label, None if literal else subject),
+                row.get("predicate_modifier", "").lower() == "not",
+            )
+            found = None if target == _NO_TERM else target
+            mappings.append(
+                Mapping(term, found, relations[predicate], confidence, negated, row.get("object_label", ""))
+            )
+    if unknown:
+        log.warning("Left out %s with %s", counted(len(unknown), "mapping"), ", ".join(sorted(set(unknown))))
+    return mappings
+
+
+def _parts(path: Path) -> tuple[dict[str, Any], list[tuple[int, dict[str, str]]]]:
+    import yaml
+
+    lines = io.StringIO(read_text(path), newline=None).readlines()
+    start = next((at for at, line in enumerate(lines) if line.strip() and not line.startswith("#")), len(lines))
+    block, beside = "\n".join(line[1:].rstrip() for line in lines[:start]), path.with_suffix(".yml")
+    try:
+        metadata = yaml.load(read_text(beside) if not block.strip() and beside.exists() else block, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path}: the lines that begin with # are not YAML: {' '.join(str(error).split())}") from error
+    reader = csv.reader(lines[start:], delimiter="\t", strict=True)
+    try:
+        header = [name.strip().lower() for name in next(reader, [])]
+        rows = [(start + reader.line_num, cells) for cells in reader if any(map(str.strip, cells))]
+    except csv.Error as error:
+        raise InputError(f"{path}, line {start + reader.line_num}: {error}; check the quotation marks") from error
+    if "predicate_id" not in header:
+        raise InputError(f"{path}, line {start + 1}: expected SSSOM's column names, such as predicate_id, between tabs")
+    return metadata if isinstance(metadata, dict) else {}, [
+        (
+            line,
+            {
+                slot: cell if slot == "subject_label" else cell.strip()
+                for slot, cell in zip(header, cells, strict=False)
+            },
+        )
+        for line, cells in rows
+    ]
+
+
+def _expanded(curie: str, prefixes: dict[str, str]) -> str:
+    prefix, _, local = curie.partition(":")
+    if prefix not in prefixes and not local.startswith("//"):
+        raise ValueError(f"curie_map lacks the prefix of {curie}")
+    try:
+        return NamedNode(prefixes[prefix] + local if prefix in prefixes else curie).value
+    except ValueError as error:
+        raise ValueError(f"{curie} is not a valid identifier: {error}") from error
+
+
+def _as_typed(cell: str) -> str:
+    """Without the apostrophe that kept a spreadsheet from running it."""
+    return cell[1:] if no_formula(cell[1:]) == cell else cell
+
+
+class _Curies:
+    """Gives every IRI a CURIE: under a known prefix where one fits, and otherwise under a new one."""
+
+    def __init__(self, own: dict[str, str]) -> None:
+        named = {prefix: iri for prefix, iri in own.items() if re.fullmatch(r"[A-Za-z][\w.-]*", prefix)}
+        self._by_namespace = {iri: prefix for prefix, iri in reversed((PREFIXES | named | BUILT_IN).items())}
+        self._by_namespace |= {iri: prefix for prefix, iri in BUILT_IN.items()}
+        self.used: dict[str, str] = {}
+
+    def compress(self, iri: str) -> str:
+        fitting: Sequence[str] = [start for start in self._by_namespace if iri.startswith(start) and start != iri]
+        if obo := _OBO_ID_SPACE.match(iri):
+            namespace, wish = obo[0], obo[1]
+        else:
+            namespace = max(fitting, key=len, default=iri[: max(map(iri[:-1].rfind, "#/:")) + 1])
+            wish = (re.findall("[A-Za-z][A-Za-z0-9]*", re.sub(r"\.\w+\W$", "", namespace)) or ["ns"])[-1]
+        while namespace not in self._by_namespace:
+            if wish not in self._by_namespace.values():
+                self._by_namespace[namespace] = wish
+            wish += "_"
+        self.used[prefix := self._by_namespace[namespace]] = namespace
+        return f"{prefix}:{iri.removeprefix(namespace)}"

@@ -1,0 +1,131 @@
+"""An ontology's classes as terms, each with what the ontology knows about it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from urllib.parse import unquote
+
+from pyoxigraph import Literal, NamedNode
+
+from denota.kg.iris import name_from_iri
+from denota.kg.settings import Settings
+from denota.kg.vocabulary import DN, OWL, RDF, RDFS, SKOS, Namespace
+from denota.ontologies.ontology import Ontology
+from denota.queries import PREFIXES
+from denota.records import Term
+
+CLASS_TYPES = (OWL.Class, RDFS.Class)
+PROPERTY_TYPES = (OWL.ObjectProperty, OWL.DatatypeProperty, RDF.Property)
+MAX_NAME = 500
+_PARENTS, _CHILDREN, _SIBLINGS = 4, 6, 6
+_BUILT_IN = tuple(PREFIXES[prefix] for prefix in ("owl", "rdf", "rdfs", "xsd", "skos", "skosxl", "oboInOwl", "dn"))
+_XL = Namespace("skosxl")
+
+
+def ontology_terms(
+    ontology: Ontology, settings: Settings, *, individuals: bool = False, properties: bool = False
+) -> list[Term]:
+    """Its classes and SKOS concepts, without the deprecated ones, in the order of their IRIs."""
+    unwanted = _deprecated(ontology) | ontology.objects(DN.external).keys()
+    chosen = ontology.instances(*CLASS_TYPES, SKOS.Concept) | ontology.objects(RDFS.subClassOf).keys()
+    if individuals:
+        typed = ontology.objects(RDF.type).items()
+        chosen |= {node for node, types in typed if any(map(_is_own, types))}
+        chosen |= ontology.instances(OWL.NamedIndividual, OWL.Thing)
+    if properties:
+        chosen |= ontology.instances(*PROPERTY_TYPES)
+    knowledge = _Knowledge(ontology, settings, unwanted)
+    return [knowledge.term(node) for node in sorted(filter(_is_own, chosen - unwanted), key=lambda node: node.value)]
+
+
+class _Knowledge:
+    def __init__(self, ontology: Ontology, settings: Settings, unwanted: set[NamedNode]) -> None:
+        self._ontology, self._language = ontology, settings.language
+        self._labels = self._texts(settings.predicates("name"), _XL.prefLabel)
+        self._foreign_labels = self._texts(settings.predicates("name"), _XL.prefLabel, any_language=True)
+        self._aliases = self._texts(settings.predicates("alias"), _XL.altLabel)
+        self._loose_aliases = self._texts(settings.predicates("loose_alias"))
+        self._glosses = self._texts(settings.predicates("gloss"))
+        self._parents: dict[NamedNode, list[NamedNode]] = defaultdict(list)
+        self._children: dict[NamedNode, list[NamedNode]] = defaultdict(list)
+        upward = {*self._edges(settings.predicates("broader"))}
+        upward |= {(child, parent) for parent, child in self._edges(settings.predicates("narrower"))}
+        for child, parent in sorted(upward, key=lambda edge: (edge[0].value, edge[1].value)):
+            if child not in unwanted and parent not in unwanted:
+                self._parents[child].append(parent)
+                self._children[parent].append(child)
+
+    def term(self, node: NamedNode) -> Term:
+        text, parents = self._label(node) or local_name(node.value), self._parents[node][:_PARENTS]
+        siblings = (other for parent in parents for other in self._children[parent] if other != node)
+        near = chain(parents, self._children[node][:_CHILDREN], islice(siblings, _SIBLINGS))
+        # A broader, narrower or related synonym is no name of the same thing, so it serves only as context.
+        neighbours = [*(self._label(n) or name_from_iri(n.value) for n in near), *self._loose_aliases.get(node, ())]
+        names = dict.fromkeys([text, *self._labels.get(node, ()), *self._aliases.get(node, ())])
+        return Term(
+            text[:MAX_NAME],
+            source=node.value,
+            description=self._glosses.get(node, [""])[0],
+            synonyms=tuple(name[:MAX_NAME] for name in names)[1:],
+            neighbours=tuple(dict.fromkeys(neighbours)),
+        )
+
+    def _label(self, node: NamedNode) -> str | None:
+        """A label in another language says more than a serial number, and less than a name in words."""
+        labels = self._labels.get(node)
+        if not labels and re.search(r"\d{3}|^\d+$", local_name(node.value)):
+            labels = self._foreign_labels.get(node)
+        return labels[0] if labels else None
+
+    def _texts(
+        self, predicates: Iterable[NamedNode], xl: NamedNode | None = None, *, any_language: bool = False
+    ) -> dict[NamedNode, list[str]]:
+        """Each resource's texts: by predicate, best first, then those tagged with our language before the untagged."""
+        sources = [self._ontology.objects(predicate) for predicate in predicates]
+        if xl:
+            forms, labelled = self._ontology.objects(_XL.literalForm), self._ontology.objects(xl).items()
+            sources.insert(0, {node: [f for x in labels for f in forms.get(x, ())] for node, labels in labelled})
+        texts: dict[NamedNode, list[str]] = {}
+        for source in sources:
+            for node, values in source.items():
+                usable = [v for v in values if isinstance(v, Literal) and (any_language or self._readable(v))]
+                ranked = sorted((not value.language, " ".join(value.value.split())) for value in usable)
+                if found := [text for _, text in ranked if text]:
+                    texts.setdefault(node, []).extend(found)
+        return texts
+
+    def _readable(self, text: Literal) -> bool:
+        return not text.language or text.language.partition("-")[0] == self._language.partition("-")[0]
+
+    def _edges(self, predicates: Iterable[NamedNode]) -> Iterator[tuple[NamedNode, NamedNode]]:
+        for predicate in predicates:
+            for node, others in self._ontology.objects(predicate).items():
+                yield from ((node, other) for other in others if _is_own(node) and _is_own(other) and node != other)
+
+
+def _is_own(node: object) -> bool:
+    return isinstance(node, NamedNode) and not node.value.startswith(_BUILT_IN)
+
+
+def local_name(iri: str) -> str:
+    """As written, since the linker reads `Fork-SilverwarePiece` as a name with a qualifier."""
+    return unquote(re.split("[#/:]", iri.rstrip("#/"))[-1])
+
+
+def _deprecated(ontology: Ontology) -> set[NamedNode]:
+    # SKOS has no such property, so vocabularies define one of their own with OWL's name.
+    flags = [
+        ontology.objects(predicate)
+        for predicate in ontology.predicates()
+        if local_name(predicate.value) == "deprecated"
+    ]
+    flagged = {
+        node
+        for values_of in flags
+        for node, values in values_of.items()
+        if any(isinstance(value, Literal) and value.value.strip().lower() in ("true", "1") for value in values)
+    }
+    obsolete = Namespace("oboInOwl").ObsoleteClass
+    flagged |= {node for node, parents in ontology.objects(RDFS.subClassOf).items() if obsolete in parents}
+    return flagged | ontology.instances(OWL.DeprecatedClass, OWL.DeprecatedProperty)

@@ -1,0 +1,83 @@
+"""People's answers from files: loaded as reviews, or used as gold."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from denota.errors import InputError
+from denota.kg import links as saved
+from denota.kg.reviews import Review
+from denota.kg.snapshot import Snapshot
+from denota.linking import evaluation
+from denota.linking.evaluation import Evaluation, Gold
+from denota.linking.terms.methods import link_terms
+from denota.linking.terms.options import LinkOptions
+from denota.ontologies.alignment import is_alignment, read_alignment
+from denota.ontologies.documents import Document, ReadOptions, read_document
+from denota.ontologies.mappings import Mapping, as_reviews, by_term, toward
+from denota.ontologies.sssom import is_sssom, read_sssom
+from denota.ontologies.term_lists import terms_in
+from denota.ontologies.terms import local_name
+from denota.progress import counted, log
+from denota.records import Link, Term
+
+
+def read_mappings(path: Path) -> list[Mapping] | None:
+    """None if the file is in neither format."""
+    return read_sssom(path) if is_sssom(path) else read_alignment(path) if is_alignment(path) else None
+
+
+def load_reviews(snapshot: Snapshot, path: Path, name: str) -> dict[Term, Review]:
+    if (mappings := read_mappings(path)) is None:
+        raise InputError(f"{path}: this is neither SSSOM/TSV nor an Alignment")
+    terms = [link.input for link in saved.saved_links(snapshot, name)] if saved.is_saved(snapshot, name) else []
+    if not (reviews := as_reviews(snapshot, name, mappings, terms)):
+        raise InputError(f"{path}: it has no mappings to this knowledge base")
+    saved.save_reviews(snapshot, name, reviews)
+    return reviews
+
+
+def linking_gold(snapshot: Snapshot, path: Path) -> tuple[list[Term], list[Gold]] | None:
+    """The terms and their answers, or None if this is gold for tagging."""
+    if (mappings := read_mappings(path)) is None:
+        table = evaluation.read_gold_table(path)
+        return (terms_in(table), evaluation.gold_in(snapshot, table)) if table.column(["term"]) else None
+    # A term whose mappings are all negated has no known answer, which is not the same as having none.
+    groups = by_term(mapping for mapping in toward(snapshot, mappings) if not mapping.negated)
+
+    def targets(group: Sequence[Mapping], same: bool) -> frozenset[str]:
+        return frozenset(m.target for m in group if m.target and (m.relation == "same") == same)
+
+    return list(groups), [Gold(targets(group, True), targets(group, False)) for group in groups.values()]
+
+
+def score_linking(
+    snapshot: Snapshot, terms: list[Term], gold: list[Gold], source: Any, reading: ReadOptions, options: LinkOptions
+) -> Evaluation:
+    """With a `source`, all of it is linked, and the terms that the gold names are scored. Reviews play no part."""
+    if source is None:
+        reading.allow_only("gold without a source")
+        if nameless := [term.source for term in terms if term.source and not term.text]:
+            log.warning(
+                "The gold has no labels for %s; name their ontology with --source", counted(len(nameless), "term")
+            )
+        named = [term if term.text else replace(term, text=local_name(term.source or "")) for term in terms]
+        return evaluation.score_links(link_terms(snapshot, named, options, None), gold)
+    return score_document(snapshot, read_document(source, snapshot.settings, reading), terms, gold, options)
+
+
+def score_document(
+    snapshot: Snapshot, document: Document, terms: list[Term], gold: list[Gold], options: LinkOptions
+) -> Evaluation:
+    links = [link for group in document.groups for link in link_terms(snapshot, group, options, None)]
+    known: dict[str | None, Link] = {link.term: link for link in reversed(links)}
+    known |= {local_name(link.source): link for link in reversed(links) if link.source}
+    known |= {link.source: link for link in links if link.source}
+    found = [known.get(term.source or term.text) for term in terms]
+    if not any(found):
+        raise InputError(f"the gold names no term of {document.name} by its IRI, local name or label")
+    if missing := sum(link is None for link in found):
+        log.warning("%s of the gold are not in %s, and count as unlinked", counted(missing, "term"), document.name)
+    scored = [link or Link(term, options.method) for term, link in zip(terms, found, strict=True)]
+    return evaluation.score_links(scored, gold)
