@@ -77,9 +77,11 @@ class Tag:
     problem: str | None = None  # Why there is no entity, or why the picture was not used.
     candidates: list[Candidate] = field(default_factory=list)
     columns: dict[str, Any] = field(default_factory=dict)
+    picture: str | None = None  # Once saved, the copy of its picture: a path within the knowledge base's folder.
+    reviewed: bool = False
 
     def to_dict(self) -> dict[str, Any]:
-        names = ("text", "image", "iri", "label", "confidence", "problem")
+        names = ("text", "image", "iri", "label", "confidence", "problem", "reviewed")
         return _with_columns({name: getattr(self, name) for name in names}, self.candidates, self.columns)
 
 

@@ -28,9 +28,7 @@ def query(options: Namespace) -> None:
     # Path.is_file would fail on a query that is longer than a file name may be.
     if text == "-" or os.path.isfile(text) or not any(sign in text for sign in " {\n"):  # noqa: PTH113
         text = read_text(Path(text))
-    with open_kb(options) as kb:
-        snapshot = kb.snapshot()
-        results = sparql.run(snapshot, text)
+    with open_kb(options) as kb, sparql.run(kb.snapshot(), text) as results:
         if isinstance(results, QueryTriples):
             if format in ("json", "xml", "jsonl", "csv"):
                 raise InputError("CONSTRUCT and DESCRIBE give triples, which are written as turtle")

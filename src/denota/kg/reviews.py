@@ -1,4 +1,4 @@
-"""People's decisions on links. They stand in a graph of their own, so that linking a list again leaves them alone."""
+"""People's decisions on links and tags. They have a graph of their own, so linking again leaves them alone."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -10,12 +10,12 @@ from denota.kg.indexes.catalog import Catalog
 from denota.kg.iris import name_from_iri
 from denota.kg.vocabulary import DN, OURS, RDF, mint
 from denota.queries import select
-from denota.records import Link, Relation
+from denota.records import Link, Relation, Tag
 
 
 @dataclass(frozen=True)
 class Review:
-    """A decision on one term. An empty one takes an earlier decision back."""
+    """A decision on one term, or on one text and picture. An empty one takes an earlier decision back."""
 
     accepted: str | None = None
     relation: Relation = "same"
@@ -24,8 +24,7 @@ class Review:
 
     def applied_to(self, link: Link, catalog: Catalog) -> Link:
         if self.accepted:
-            (row,) = catalog.rows([self.accepted])
-            label = name_from_iri(self.accepted) if row is None else catalog.labels[row]
+            label = _label(self.accepted, catalog)
             decided = replace(link, iri=self.accepted, label=label, relation=self.relation, confidence=1.0)
             return replace(decided, evidence="accepted in review", reviewed=True)
         if self.unlinkable or link.iri in self.rejected:
@@ -33,11 +32,19 @@ class Review:
             return replace(undone, evidence="rejected in review", reviewed=True)
         return link
 
+    def applied_to_tag(self, tag: Tag, catalog: Catalog) -> Tag:
+        if self.accepted:
+            label = _label(self.accepted, catalog)
+            return replace(tag, iri=self.accepted, label=label, confidence=1.0, problem=None, reviewed=True)
+        if self.unlinkable or tag.iri in self.rejected:
+            return replace(tag, iri=None, label=None, confidence=0.0, problem="rejected in review", reviewed=True)
+        return tag
 
-def read_reviews(store: Store, name: str) -> dict[NamedNode, Review]:
-    """The decisions on a list, by the IRI of the term."""
+
+def read_reviews(store: Store, name: str, kind: str = "reviews") -> dict[NamedNode, Review]:
+    """The decisions on a list, by the IRI of the term. `kind` keeps those on a batch of the same name apart."""
     reviews: dict[NamedNode, Review] = {}
-    for term, entity, relation, rejected, unlinkable in select(store, "reviews", graph=mint("reviews", name)):
+    for term, entity, relation, rejected, unlinkable in select(store, "reviews", graph=mint(kind, name)):
         review = reviews.get(term) or Review(unlinkable=unlinkable is not None)
         if entity:
             review = replace(review, accepted=entity.value, relation=relation.value)
@@ -45,15 +52,20 @@ def read_reviews(store: Store, name: str) -> dict[NamedNode, Review]:
     return reviews
 
 
-def write_reviews(store: Store, name: str, reviews: Mapping[NamedNode, Review]) -> None:
+def write_reviews(store: Store, name: str, reviews: Mapping[NamedNode, Review], kind: str = "reviews") -> None:
     """Record decisions, each in place of any earlier one on its term."""
-    merged = read_reviews(store, name) | dict(reviews)
+    merged = read_reviews(store, name, kind) | dict(reviews)
     triples = (t for term, review in merged.items() if review != Review() for t in _statements(term, review))
-    put_graph(store, mint("reviews", name), triples)
+    put_graph(store, mint(kind, name), triples)
+
+
+def _label(iri: str, catalog: Catalog) -> str:
+    (row,) = catalog.rows([iri])
+    return name_from_iri(iri) if row is None else catalog.labels[row]
 
 
 def _statements(term: NamedNode, review: Review) -> Iterator[Triple]:
-    node = NamedNode(term.value.replace(f"{OURS}term:", f"{OURS}review:", 1))
+    node = NamedNode(term.value.replace(OURS, f"{OURS}review:", 1))
     yield Triple(node, RDF.type, DN.Review)
     yield Triple(node, DN.about, term)
     if review.accepted:

@@ -1,33 +1,24 @@
-"""Users' own SPARQL queries."""
+"""A query's results as plain Python values, or as Turtle."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pyoxigraph import Literal, NamedNode, QueryBoolean, QuerySolutions, QueryTriples, RdfFormat, Triple, serialize
 
-from denota.errors import InputError
-from denota.kg.snapshot import Snapshot
 from denota.kg.vocabulary import XSD
 from denota.queries import PREFIXES
+from denota.sparql.execution import Execution
 
-Results = QuerySolutions | QueryBoolean | QueryTriples
 Answer = list[dict[str, Any]] | bool | list[Triple]
 
 _NUMBERS = {XSD.integer: int, XSD.decimal: float, XSD.double: float, XSD.float: float}
 
 
-def run(snapshot: Snapshot, query: str) -> Results:
-    """The results as Oxigraph streams them. Read them in this thread, while `snapshot` lives."""
-    try:
-        return snapshot.store.query(query, prefixes=PREFIXES)
-    except SyntaxError as error:
-        raise InputError(f"not a valid SPARQL query: {' '.join(error.msg.split())[:300]}") from error
-
-
-def answer(results: Results) -> Answer:
-    if isinstance(results, QueryBoolean):
-        return bool(results)
-    return list(results) if isinstance(results, QueryTriples) else list(rows(results))
+def answer(execution: Execution) -> Answer:
+    with execution as results:
+        if isinstance(results, QueryBoolean):
+            return bool(results)
+        return list(results) if isinstance(results, QueryTriples) else list(rows(results))
 
 
 def rows(solutions: QuerySolutions) -> Iterator[dict[str, Any]]:

@@ -1,0 +1,2 @@
+def export_formats() -> dict:
+    return {"lists": {}, "batches": {}}

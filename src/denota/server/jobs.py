@@ -1,0 +1,69 @@
+"""Work too long for one request, such as linking a whole list. Jobs run one at a time, and clients poll them."""
+
+import secrets
+import threading
+from collections.abc import Callable
+from typing import Literal
+
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+from tqdm import tqdm
+
+from denota.errors import DenotaError
+from denota.progress import log
+
+MAX_UNFINISHED = 8
+_REMEMBERED = 100
+
+
+class JobStatus(BaseModel):
+    id: str
+    state: Literal["waiting", "running", "done", "failed"] = "waiting"
+    stage: str = Field("Waiting for an earlier job", description="What it is doing, or why it failed.")
+    done: int | None = Field(None, description="How much of this stage is done, where that is known.")
+    total: int | None = None
+
+
+Work = Callable[[JobStatus], object]
+
+
+class Jobs:
+    def __init__(self) -> None:
+        self._jobs: dict[str, JobStatus] = {}
+        self._one_at_a_time = threading.Lock()
+
+    def start(self, work: Work) -> JobStatus:
+        finished = [key for key, job in self._jobs.items() if job.state in ("done", "failed")]
+        if len(self._jobs) - len(finished) >= MAX_UNFINISHED:
+            raise HTTPException(429, f"{MAX_UNFINISHED} jobs are unfinished; try again later", {"Retry-After": "5"})
+        for key in finished[:-_REMEMBERED]:
+            del self._jobs[key]
+        job = JobStatus(id=secrets.token_hex(8))
+        self._jobs[job.id] = job
+        # A daemon, so that Ctrl-C need not wait for it. Its only write is all or nothing.
+        threading.Thread(target=self._run, args=(job, work), daemon=True).start()
+        return job
+
+    def status(self, key: str) -> JobStatus:
+        if key not in self._jobs:
+            raise HTTPException(404, "no such job")
+        job = self._jobs[key]
+        # The bars that the command line would show. Of nested ones, the latest is the one that moves.
+        with tqdm.get_lock():
+            bars = [bar for bar in getattr(tqdm, "_instances", ()) if getattr(bar, "total", None)]
+        if job.state == "running" and bars:
+            bar = max(bars, key=lambda bar: getattr(bar, "start_t", 0))
+            return job.model_copy(update={"stage": bar.desc, "done": bar.n, "total": bar.total})
+        return job
+
+    def _run(self, job: JobStatus, work: Work) -> None:
+        with self._one_at_a_time:
+            job.state, job.stage = "running", "Starting"
+            try:
+                work(job)
+                job.stage, job.state = "Saved", "done"
+            except Exception as error:
+                if not isinstance(error, DenotaError):
+                    log.exception("A job failed")
+                job.stage = str(error) if isinstance(error, DenotaError) else "an internal error; see the server's log"
+                job.state = "failed"
