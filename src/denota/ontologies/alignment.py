@@ -12,7 +12,7 @@ from denota.errors import InputError
 from denota.kg.sources.safe_xml import parse_xml, xml_bytes
 from denota.kg.sources.syntaxes import read_document, read_head, syntax_suffix
 from denota.kg.vocabulary import XSD
-from denota.ontologies.mappings import Mapping
+from denota.ontologies.mappings import Mapping, confidence_in
 from denota.progress import counted, log
 from denota.queries import PREFIXES
 from denota.records import Link, Term
@@ -64,7 +64,7 @@ def read_alignment(path: Path) -> list[Mapping]:
         sign = re.sub(r"\s", "", cell.findtext("{*}relation") or "=")
         try:
             source, target = (_entity(cell.find(f"{{*}}entity{side}")) for side in (1, 2))
-            confidence = float(cell.findtext("{*}measure") or 1)
+            confidence = confidence_in(cell.findtext("{*}measure"))
         except ValueError as error:
             raise InputError(f"{path}, line {cell.sourceline}: {error}") from error
         if sign in _RELATIONS:

@@ -137,7 +137,9 @@ def _of_sightings(
         raise InputError("give a file, or the name of a saved list")
     sightings, name = scenes.sightings_in(table) if table else scenes.Sightings(), name or Path(first).name
     for names, listed in ((sightings.objects, options.objects), (sightings.scenes, options.scenes)):
-        names += [term.text.strip() for term in (read_terms(Path(listed)) if listed else ()) if term.text.strip()]
+        names += [
+            sightings.spelling(term.text) for term in (read_terms(Path(listed)) if listed else ()) if term.text.strip()
+        ]
     namespace = namespace_of(name, base)
     statements = [*header(name, base), *scenes.scene_statements(sightings, namespace)]
     return _of_ontology(Ontology(as_quads(statements), path=Path(first)), name, settings, ReadOptions())

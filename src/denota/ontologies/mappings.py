@@ -1,7 +1,9 @@
 """Curated mappings from a file, as reviews of a list."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from denota.kg.iris import as_iri
@@ -24,6 +26,15 @@ class Mapping:
     confidence: float = 1.0
     negated: bool = False
     target_label: str = ""
+
+
+def confidence_in(text: str | None) -> float:
+    """A mapping with no confidence is a sure one."""
+    written = (text or "").strip() or "1"
+    with suppress(ValueError):
+        if math.isfinite(number := float(written.replace(",", "."))):
+            return number
+    raise ValueError(f"the confidence {written!r} is not a number")
 
 
 def toward(snapshot: Snapshot, mappings: Sequence[Mapping]) -> list[Mapping]:
@@ -79,6 +90,8 @@ def as_reviews(snapshot: Snapshot, name: str, mappings: Sequence[Mapping], saved
         else:
             review = Review(rejected=rejected, unlinkable=any(not m.target and not m.negated for m in group))
         reviews |= dict.fromkeys([term] if term.source else by_text.get(term.text, [term]), review)
-    if saved and (strangers := {term_iri(name, t) for t in reviews} - {term_iri(name, t) for t in saved}):
+    if not saved:
+        log.warning("No list is saved as %s; these decisions will hold whenever a list of that name is linked", name)
+    elif strangers := {term_iri(name, t) for t in reviews} - {term_iri(name, t) for t in saved}:
         log.warning("%s in the mappings are not in the saved list %s", counted(len(strangers), "term"), name)
     return reviews

@@ -102,7 +102,7 @@ def read_ontology(path: Path, base: str | None = None, *, own: bool = True) -> O
 
 
 def from_graph(graph: Any) -> Ontology:
-    if hasattr(graph, "serialize"):
+    if hasattr(type(graph), "serialize"):  # An owlready2 ontology itself answers to any name.
         content, prefixes = graph.serialize(format="nt", encoding="utf-8"), {p: str(n) for p, n in graph.namespaces()}
     else:
         graph.save(buffer := io.BytesIO(), format="ntriples")

@@ -1,6 +1,7 @@
 """Objects, scenes and how often each object was seen in each scene, as the SUN database has them."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,7 @@ from denota.ontologies.axioms import annotated, declared, external
 from denota.ontologies.ontology import Ontology
 from denota.records import Term
 from denota.tables import Table
+from denota.text import name_key
 
 OBJECT_COLUMNS = ["object", "objects", "object name"]
 SCENE_COLUMNS = ["scene", "scenes", "scene name", "room"]
@@ -29,6 +31,11 @@ class Sightings:
     objects: list[str] = field(default_factory=list)
     scenes: list[str] = field(default_factory=list)
     counts: Counter[tuple[str, str]] = field(default_factory=Counter)
+    _spellings: dict[str, str] = field(default_factory=dict)
+
+    def spelling(self, name: str) -> str:
+        """The first way in which a name was written, so that `Living room` and `living_room` are one class."""
+        return self._spellings.setdefault(name_key(name), unicodedata.normalize("NFC", name.strip()))
 
 
 def is_count_table(table: Table) -> bool:
@@ -44,9 +51,12 @@ def sightings_in(table: Table) -> Sightings:
             raise InputError(f"{table.path}, line {row.line}: a row needs both an object and a scene")
         if not (number := _COUNT.fullmatch(count)):
             raise InputError(f"{table.path}, line {row.line}: the count {count!r} is not a whole number of 0 or more")
+        thing, scene = found.spelling(thing), found.spelling(scene)
         found.objects.append(thing)
         found.scenes.append(scene)
         found.counts[thing, scene] += int(re.sub(r"\D", "", number[1]))
+    if not found.counts:
+        raise InputError(f"{table.path}: the table has no rows")
     return found
 
 

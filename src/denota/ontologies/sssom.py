@@ -3,8 +3,9 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from importlib.metadata import version
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from pyoxigraph import NamedNode
 from denota.errors import InputError
 from denota.formats import no_formula, write_rows
 from denota.kg.vocabulary import mint
-from denota.ontologies.mappings import Mapping
+from denota.ontologies.mappings import Mapping, confidence_in
 from denota.progress import counted, log
 from denota.queries import PREFIXES
 from denota.records import Link, Term
@@ -38,6 +39,7 @@ _RELATIONS = {
     "narrower": ["skos:narrowMatch"],
     "related": ["skos:closeMatch", "skos:relatedMatch", "rdfs:seeAlso", "oboInOwl:hasDbXref"],
 }
+_UP_TO_NON_ASCII = re.compile(r".*[^\x00-\x7f]")
 _OBO_ID_SPACE = re.compile(re.escape(PREFIXES["obo"]) + r"([A-Za-z]+)_")
 
 
@@ -103,7 +105,7 @@ def read_sssom(path: Path) -> list[Mapping]:
             literal = row.get("subject_type", metadata.get("subject_type")) == "rdfs literal"
             if not (predicate and target and (label if literal else subject)):
                 raise ValueError("a mapping needs predicate_id, object_id, and subject_id or a literal subject_label")
-            confidence = float(row.get("confidence", "").replace(",", ".") or 1)
+            confidence = confidence_in(row.get("confidence"))
         except ValueError as error:
             raise InputError(f"{path}, line {line}: {error}") from error
         if predicate not in relations:
@@ -171,21 +173,25 @@ class _Curies:
     """Gives every IRI a CURIE: under a known prefix where one fits, and otherwise under a new one."""
 
     def __init__(self, own: dict[str, str]) -> None:
-        named = {prefix: iri for prefix, iri in own.items() if re.fullmatch(r"[A-Za-z][\w.-]*", prefix)}
-        self._by_namespace = {iri: prefix for prefix, iri in reversed((PREFIXES | named | BUILT_IN).items())}
-        self._by_namespace |= {iri: prefix for prefix, iri in BUILT_IN.items()}
+        named = {prefix: iri for prefix, iri in own.items() if re.fullmatch(r"[A-Za-z][\w.-]*", prefix, re.ASCII)}
+        self._known = {iri: prefix for prefix, iri in reversed((PREFIXES | named | BUILT_IN).items())}
+        self._known |= {iri: prefix for prefix, iri in BUILT_IN.items()}
+        self._new: dict[str, str] = {}
         self.used: dict[str, str] = {}
 
     def compress(self, iri: str) -> str:
-        fitting: Sequence[str] = [start for start in self._by_namespace if iri.startswith(start) and start != iri]
         if obo := _OBO_ID_SPACE.match(iri):
             namespace, wish = obo[0], obo[1]
         else:
+            fitting = (start for start in self._known if iri.startswith(start) and start != iri)
             namespace = max(fitting, key=len, default=iri[: max(map(iri[:-1].rfind, "#/:")) + 1])
-            wish = (re.findall("[A-Za-z][A-Za-z0-9]*", re.sub(r"\.\w+\W$", "", namespace)) or ["ns"])[-1]
-        while namespace not in self._by_namespace:
-            if wish not in self._by_namespace.values():
-                self._by_namespace[namespace] = wish
-            wish += "_"
-        self.used[prefix := self._by_namespace[namespace]] = namespace
+            words = re.findall("[A-Za-z][A-Za-z0-9]*", re.sub(r"\.\w+\W$", "", namespace))
+            wish = self._known.get(namespace, words[-1])
+        # sssom-py drops a row whose CURIE is not ASCII. Percent-encoding would name another resource; this does not.
+        if accented := _UP_TO_NON_ASCII.match(iri, len(namespace)):
+            namespace = iri[: accented.end()]
+        if namespace not in self._known and namespace not in self._new:
+            options = chain([wish], (f"{wish}_{number}" for number in count(len(self._new) + 1)))
+            self._new[namespace] = next(p for p in options if p not in self.used and p not in self._known.values())
+        self.used[prefix := self._known.get(namespace) or self._new[namespace]] = namespace
         return f"{prefix}:{iri.removeprefix(namespace)}"

@@ -1,18 +1,20 @@
 """Writing an ontology with further statements. Where the syntax allows, they are added to the original text."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from pyoxigraph import BlankNode, Literal, Quad, RdfFormat, parse, serialize
 
 from denota.errors import InputError
-from denota.kg.sources.owl import from_rdf_xml, to_rdf_xml
+from denota.kg.sources.owl import OwlSyntax, from_rdf_xml, to_rdf_xml
 from denota.kg.sources.safe_xml import parse_xml, xml_bytes
 from denota.kg.sources.syntaxes import Syntax
 from denota.kg.vocabulary import RDF, XSD
 from denota.ontologies.ontology import SPELT_OUT_STRING, Ontology
 from denota.ontologies.sssom import BUILT_IN
+from denota.progress import counted
 from denota.queries import PREFIXES
 
 RDF_FORMATS: dict[str, Syntax] = {
@@ -45,7 +47,7 @@ def write_ontology(ontology: Ontology, added: Sequence[Quad], syntax: Syntax) ->
         return _serialised(quads, syntax, ontology.prefixes)
     rdf = _serialised(quads, RdfFormat.RDF_XML, {})
     written = from_rdf_xml(rdf, syntax, _used(quads, ontology.prefixes))
-    _check_whole(rdf, to_rdf_xml(written, syntax, Path("the export"), PREFIXES["dn"])[0])
+    _check_whole(rdf, written, syntax)
     return written
 
 
@@ -90,15 +92,19 @@ def _merged_xml(original: bytes, added: Sequence[Quad], prefixes: dict[str, str]
     return xml_bytes(root)
 
 
-def _check_whole(before: bytes, after: bytes) -> None:
+def _check_whole(rdf: bytes, written: bytes, syntax: OwlSyntax) -> None:
     """OWL's own syntaxes hold only axioms, and RDF that is no axiom would vanish without a word."""
 
-    def shapes(content: bytes) -> set[tuple[object, ...]]:
-        quads = parse(content, RdfFormat.RDF_XML)
-        return {tuple(None if isinstance(term, BlankNode) else term for term in quad.triple) for quad in quads}
+    def shapes(content: bytes) -> Counter[frozenset[object]]:
+        # As sets, since the two sides of a symmetric axiom may change places. Saying that a list is one adds nothing.
+        triples = {quad.triple for quad in parse(content, RdfFormat.RDF_XML) if quad.object != RDF.List}
+        return Counter(frozenset(term for term in triple if not isinstance(term, BlankNode)) for triple in triples)
 
-    kept = shapes(after)
-    # The two sides of a symmetric axiom may change places.
-    if lost := [shape for shape in shapes(before) if shape not in kept and shape[::-1] not in kept]:
-        example = " ".join(str(term or "[]") for term in min(lost, key=str))
-        raise InputError(f"this syntax cannot hold all of the ontology, such as {example}; write RDF/XML or Turtle")
+    advice = "this syntax cannot hold all of the ontology, so write RDF/XML or Turtle"
+    try:
+        after = to_rdf_xml(written, syntax, Path("the export"), PREFIXES["dn"])[0]
+    except InputError as error:
+        raise InputError(f"{advice}. It would not be readable: {error}") from error
+    if lost := shapes(rdf) - shapes(after):
+        example = min(" ".join(sorted(map(str, shape))) for shape in lost)
+        raise InputError(f"{advice}. It would lose {counted(lost.total(), 'statement')}, such as one with {example}")

@@ -1,0 +1,71 @@
+"""Time `denota export` on ENVO, and on an ontology ten times its size.
+
+    python benchmarks/ontology_scale.py --data DIR --kb KB
+
+The large one is ten copies of ENVO under different IRIs. Each copy after the first puts a word of its own, drawn from
+ENVO's labels, before every label, synonym and definition, so that no work on one copy can be reused for another.
+"""
+
+import argparse
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, serialize
+
+from denota.formats import write_rows
+from denota.kg.vocabulary import RDFS
+from denota.ontologies.ontology import read_ontology
+
+
+def copies(quads: list[Quad], count: int) -> list[Quad]:
+    classes = {quad.subject for quad in quads}
+    vocabulary = sorted({word for quad in quads if quad.predicate == RDFS.label for word in quad.object.value.split()})
+    draw = random.Random(0)
+
+    def copy(number: int) -> list[Quad]:
+        word = {node: draw.choice(vocabulary) for node in sorted(classes, key=str)}
+
+        def changed(term, subject):
+            if isinstance(term, Literal):
+                return Literal(f"{word[subject]} {term.value}", language=term.language)
+            return NamedNode(f"{term.value}_{number}") if term in classes else term
+
+        return [Quad(*(changed(term, quad.subject) for term in quad.triple)) for quad in quads]
+
+    return quads + [quad for number in range(1, count) for quad in copy(number)]
+
+
+def timed(*arguments: object) -> dict[str, float]:
+    started = time.perf_counter()
+    process = subprocess.Popen([sys.executable, "-m", "denota", *map(str, arguments)])
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit("the export failed")
+    seconds = {"seconds": time.perf_counter() - started, "cpu seconds": usage.ru_utime + usage.ru_stime}
+    return {name: round(value, 1) for name, value in seconds.items()} | {"peak MB": usage.ru_maxrss // 1024}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--kb", required=True)
+    parser.add_argument("--method", action="append")
+    options = parser.parse_args()
+    envo, rows = read_ontology(options.data / "ontologies" / "envo.ttl.gz").quads, []
+    with tempfile.TemporaryDirectory() as folder:
+        for count in (1, 10):
+            source, out = Path(folder) / f"envo-{count}.ttl", Path(folder) / "linked.ttl"
+            serialize(quads := copies(envo, count), source, RdfFormat.TURTLE)
+            for method in options.method or ["redirect", "auto"]:
+                figures = timed("export", source, "--kb", options.kb, "--method", method, "-o", out)
+                rows.append({"copies": count, "triples": len(quads), "method": method} | figures)
+    write_rows(rows, "table", sys.stdout)
+
+
+if __name__ == "__main__":
+    main()
