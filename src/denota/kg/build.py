@@ -138,7 +138,7 @@ def _restore_graphs(store: Store, graphs: dict[NamedNode, list[Triple]]) -> None
 def _derive(snapshot: Snapshot) -> dict[str, int]:
     """Index and encode, and describe the glosses and embeddings in the store."""
     snapshot.store.bulk_extend(gloss_statements(snapshot.catalog))
-    _ = snapshot.names
+    _ = snapshot.names, snapshot.catalog.entity_count and snapshot.meanings
     encoded, embed = {}, snapshot.settings.embed
     for view in snapshot.views.values():
         # Captions are for tagging pictures, which few will do with a knowledge base that has none.

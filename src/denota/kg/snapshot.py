@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pyoxigraph import Store
 
@@ -15,6 +16,10 @@ from denota.kg.indexes.shelf import Shelf
 from denota.kg.indexes.survey import survey
 from denota.kg.indexes.vectors import VectorIndex, index_vectors
 from denota.kg.manifest import Manifest
+from denota.queries import AnyOf
+
+if TYPE_CHECKING:
+    from denota.kg.indexes.meanings import Meanings
 
 
 class Snapshot:
@@ -47,6 +52,14 @@ class Snapshot:
         return NameIndex(self.shelf.get("names", lambda: index_names(catalog, self.settings.language)), catalog)
 
     @cached_property
+    def meanings(self) -> "Meanings":
+        from denota.kg.indexes.meanings import Meanings, index_meanings
+        from denota.models.static import static_encoder
+
+        catalog, encoder = self.catalog, static_encoder(self.settings.text_model)
+        return Meanings(self.shelf.get("meanings", lambda: index_meanings(catalog, encoder)), encoder)
+
+    @cached_property
     def documents(self) -> Bm25:
         catalog = self.catalog
         arrays = self.shelf.get("documents", lambda: index_documents(catalog, self.settings.language))
@@ -55,6 +68,13 @@ class Snapshot:
     @cached_property
     def views(self) -> dict[str, View]:
         return make_views(self.folder, self.catalog, self.settings)
+
+    def present(self, *roles: str) -> AnyOf:
+        """The predicates of some roles that the store really has. Each one that a path names costs a look-up."""
+        predicates = self.settings.predicates(*roles)
+        return AnyOf(
+            tuple(p for p in predicates if next(self.store.quads_for_pattern(None, p, None), None) is not None)
+        )
 
     def vector_index(self, view: View) -> VectorIndex:
         def build() -> Named:

@@ -49,7 +49,17 @@ class AnyOf:
         return "(" + ("|".join(map(str, self.predicates)) or "dn:nothing") + ")"
 
 
-Value = NamedNode | Literal | AnyOf | list[NamedNode]
+@dataclass(frozen=True)
+class Pattern:
+    """SPARQL that is meant to be SPARQL: one of our files, or a pattern that the user wrote as such."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+Value = NamedNode | Literal | AnyOf | Pattern | list[NamedNode]
 
 
 def bind(query: str, /, **values: Value) -> str:
@@ -70,7 +80,7 @@ def select_for(store: Store, query: str, iris: Iterable[str], /, **values: Value
 def _written(value: Value) -> str:
     if isinstance(value, list):
         return " ".join(map(_written, value))
-    if not isinstance(value, NamedNode | Literal | AnyOf):
+    if not isinstance(value, NamedNode | Literal | AnyOf | Pattern):
         raise TypeError(f"only RDF terms can be bound into a query, not {type(value).__name__}")
     return str(value)
 

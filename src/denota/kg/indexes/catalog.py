@@ -20,6 +20,7 @@ class NameKind(IntEnum):
     ALIAS = 1
     REDIRECT = 2  # The title of a page that redirects.
     LOOSE_ALIAS = 3
+    IN_GLOSS = 4  # Found only by the name index: the catalog's names never have this kind.
 
 
 class Catalog:

@@ -1,5 +1,6 @@
 """Finding names however they are spelt: by key, by stems in any order, by shared words, and despite a typing slip."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -12,6 +13,9 @@ from denota.progress import progress
 from denota.text import split_qualifier, stems, words
 
 _SPELLING_LENGTHS = range(3, 25)
+_DEFINING_VERB = re.compile(r" (?:is|are|refers to) ")
+_BETWEEN_NAMES = re.compile(r"[,;:()\"“”]|\b(?:or|as|called|also|simply|just|sometimes|often)\b")
+_ARTICLES = frozenset({"a", "an", "the"})
 
 
 class NameIndex:
@@ -20,6 +24,7 @@ class NameIndex:
         self.by_key = Postings(arrays, "by_key")
         self.by_stems = Postings(arrays, "by_stems")
         self.by_word = Bm25(arrays, "by_word", catalog.entity_count)  # Entities, by the stems of all their names.
+        self.by_gloss_name = Postings(arrays, "by_gloss_name")  # Entities, by the stem keys of `names_in_gloss`.
         self._words = Strings(arrays, "words")
         self._word_counts = arrays["word_counts"]
         self._by_deletion = Postings(arrays, "by_deletion")
@@ -34,6 +39,14 @@ class NameIndex:
 
 def stem_key(tokens: list[str], language: str) -> str:
     return " ".join(sorted(stems(tokens, language)))
+
+
+def names_in_gloss(gloss: str) -> list[list[str]]:
+    """The names that an English gloss opens with: "A hamper, also called a laundry basket, is ..." has two."""
+    verb = _DEFINING_VERB.search(gloss, 0, 200)
+    parts = (words(part) for part in _BETWEEN_NAMES.split(gloss[: verb.start()] if verb else ""))
+    names = (tokens[1:] if tokens[0] in _ARTICLES else tokens for tokens in parts if tokens)
+    return [tokens for tokens in names if 0 < len(tokens) <= 4]
 
 
 def index_names(catalog: Catalog, language: str) -> Named:
@@ -51,6 +64,9 @@ def index_names(catalog: Catalog, language: str) -> Named:
 
     # Many names with a word are evidence for an entity, not padding, so length counts for little.
     yield from Bm25.pack_documents("by_word", documents(), k1=3, b=0.4)
+
+    opening = (names_in_gloss(catalog.gloss_of(entity)) for entity in range(catalog.entity_count))
+    yield from Postings.pack("by_gloss_name", ({stem_key(name, language) for name in names} for names in opening))
 
     counts = Counter(word for name in bare for word in name.split())
     known = sorted(word for word in counts if len(word) in _SPELLING_LENGTHS and word.isalpha())

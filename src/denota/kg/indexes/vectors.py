@@ -10,7 +10,6 @@ from denota.kg.indexes.shelf import Arrays
 from denota.progress import batches
 
 EXACT_UP_TO = 200_000
-_PROBES = 96
 
 
 class VectorIndex:
@@ -19,13 +18,15 @@ class VectorIndex:
         if self._matrix is None:
             import faiss  # Only when needed: on macOS, faiss and torch can crash in one process.
 
-            self._faiss: Any = faiss.deserialize_index(arrays["faiss"])
-            self._faiss.nprobe = _PROBES
+            self._faiss = faiss.deserialize_index(arrays["faiss"])
 
-    def nearest(self, queries: np.ndarray, count: int) -> list[np.ndarray]:
-        """The rows nearest to each query, best first."""
+    def nearest(self, queries: np.ndarray, count: int, probes: int = 96) -> list[np.ndarray]:
+        """The rows nearest to each query, best first. A large index looks in `probes` of its clusters."""
         if self._matrix is None:
-            return [rows[rows >= 0] for rows in self._faiss.search(queries, count)[1]]
+            import faiss
+
+            found = self._faiss.search(queries, count, params=faiss.SearchParametersIVF(nprobe=probes))[1]
+            return [rows[rows >= 0] for rows in found]
         return [
             best(row, count) for at in range(0, len(queries), 128) for row in queries[at : at + 128] @ self._matrix.T
         ]

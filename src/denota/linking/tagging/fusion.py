@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+ABSENT_FROM = 0.5  # The chance of "none of these" above which no entity is given.
 Scores = dict[str, np.ndarray]
 
 

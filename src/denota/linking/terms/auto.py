@@ -1,16 +1,140 @@
-"""The method `auto`."""
+"""The method `auto`: gather candidates widely, rank them jointly over the list, and claim no more than is likely."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from denota.kg.reviews import Review
 from denota.kg.snapshot import Snapshot
-from denota.linking.terms.baselines import link_by_vcd
+from denota.linking.terms import constraints, ranker
+from denota.linking.terms.candidates import Match
+from denota.linking.terms.explanations import route, score_parts
+from denota.linking.terms.mentions import Reading
 from denota.linking.terms.options import LinkOptions
-from denota.records import Link, Term
+from denota.linking.terms.pool import Pool, make_pool
+from denota.progress import progress
+from denota.queries import Pattern
+from denota.records import Candidate, Link, Relation, Term
+
+LINK_FROM = 0.25  # The least chance of being right at which a link is made.
+SAME_FROM = 0.75  # The least chance of being exact at which identity is claimed.
+TERMS_TOGETHER = 2000
+_CANDIDATES = 10
+_WORTH_SHOWING = 0.002
+
+
+class Option(NamedTuple):
+    """A candidate, with what a link to it would say."""
+
+    candidate: Candidate
+    relation: Relation
+    evidence: str
 
 
 def link_jointly(
     snapshot: Snapshot, terms: Sequence[Term], options: LinkOptions, reviews: Mapping[Term, Review]
 ) -> list[Link]:
-    return [replace(link, method="auto") for link in link_by_vcd(snapshot, terms, "average", 0.0)]
+    patterns = constraints.patterns_of(snapshot, options)
+    # In hashed order, the order of the list can't matter, and each part of a long list is a fair sample of it.
+    distinct = sorted({term for term in terms if term.text.strip()}, key=_hash) if snapshot.catalog.entity_count else []
+    parts = -(-len(distinct) // TERMS_TOGETHER)
+    ranked: dict[Term, list[Option]] = {}
+    with progress("Linking", "terms", len(distinct)) as bar:
+        for part in (distinct[start::parts] for start in range(parts)):
+            decided = [reviews.get(term, Review()) for term in part]
+            ranked |= zip(part, _rank(snapshot, part, options, patterns, decided), strict=True)
+            bar.update(len(part))
+
+    least = -1.0 if options.total else LINK_FROM
+    if options.injective and ranked:
+        chosen = dict(zip(ranked, _one_each(ranked, reviews, least), strict=True))
+    else:
+        chosen = {
+            term: found[0] if found and found[0].candidate.score >= least else None for term, found in ranked.items()
+        }
+    return [_link(term, ranked.get(term, []), chosen.get(term), least) for term in terms]
+
+
+def relation_of(exact: float, broader: float, match: Match | None, keeps_head: bool) -> Relation:
+    if exact >= SAME_FROM:
+        return "same"
+    by_head = match.mention.reading == Reading.HEAD if match else keeps_head
+    return "broader" if by_head and broader >= exact / 2 else "related"
+
+
+def _hash(term: Term) -> int:
+    return xxh3_64_intdigest(repr((term.text, term.source, term.description, term.synonyms, term.neighbours)).encode())
+
+
+def _rank(
+    snapshot: Snapshot, terms: list[Term], options: LinkOptions, patterns: list[Pattern], reviews: list[Review]
+) -> Iterator[list[Option]]:
+    catalog = snapshot.catalog
+    accepted = [row if catalog.is_entity(row) else None for row in catalog.rows([r.accepted or "" for r in reviews])]
+
+    def narrow(found: list[list[int]]) -> list[list[int]]:
+        permitted = constraints.allowed(snapshot, patterns, {entity for entities in found for entity in entities})
+        narrowed = []
+        for entities, review, chosen in zip(found, reviews, accepted, strict=True):
+            barred = {chosen, *catalog.rows(list(review.rejected))}
+            narrowed.append(
+                ([] if chosen is None else [chosen]) + [e for e in entities if e in permitted and e not in barred]
+            )
+        return narrowed
+
+    pool = make_pool(snapshot, terms, options.context, narrow if patterns or set(reviews) != {Review()} else None)
+    if not len(pool.terms):
+        yield from ([] for _ in terms)
+        return
+    weights = ranker.shipped_weights()
+    chances, matrix = ranker.infer(weights, pool, _known_beliefs(pool, reviews, accepted))
+    parts = score_parts(weights, matrix, pool.terms) if options.explain else {}
+    right, keeps_head = chances.sum(1), pool.column("same_head") * (pool.column("label_in_term") == 1)
+    bounds = pool.terms.searchsorted(np.arange(len(terms) + 1))
+    for start, end in pairwise(bounds):
+        found = []
+        for row in (start + np.argsort(-right[start:end], kind="stable")[:_CANDIDATES]).tolist():
+            entity, match = int(pool.entities[row]), pool.matches[row]
+            if match or options.total or right[row] >= _WORTH_SHOWING:
+                scores = {name: round(float(values[row]), 2) for name, values in parts.items()}
+                scores |= {"identity": round(float(chances[row, 0]), 4)} if parts else {}
+                candidate = Candidate(catalog.iris[entity], catalog.labels[entity], round(float(right[row]), 4), scores)
+                found.append(Option(candidate, relation_of(*chances[row], match, keeps_head[row]), route(match)))
+        yield found
+
+
+def _known_beliefs(pool: Pool, reviews: list[Review], accepted: list[int | None]) -> np.ndarray:
+    settled = np.array([bool(review.accepted or review.unlinkable) for review in reviews])[pool.terms]
+    wanted = np.array([-1 if entity is None else entity for entity in accepted])[pool.terms]
+    return np.where(settled, pool.entities == wanted, np.nan)
+
+
+def _one_each(
+    ranked: dict[Term, list[Option]], reviews: Mapping[Term, Review], least: float
+) -> Iterator[Option | None]:
+    taken = {review.accepted for review in reviews.values()}
+    settled = {term for term, review in reviews.items() if review.accepted or review.unlinkable}
+    free = [
+        {o.candidate.iri: o for o in found if o.candidate.iri not in taken and term not in settled}
+        for term, found in ranked.items()
+    ]
+    chances = [{iri: option.candidate.score for iri, option in found.items()} for found in free]
+    # Where every term must be linked, one more link outweighs any gain in the others' chances.
+    for found, iri in zip(free, constraints.assign(chances, least if least > 0 else -len(free)), strict=True):
+        yield found[iri] if iri else None
+
+
+def _link(term: Term, found: list[Option], chosen: Option | None, least: float) -> Link:
+    link = Link(term, "auto", candidates=[option.candidate for option in found])
+    if chosen:
+        candidate = chosen.candidate
+        link = replace(link, iri=candidate.iri, label=candidate.label, confidence=candidate.score)
+        return replace(link, relation=chosen.relation, evidence=chosen.evidence)
+    if not found:
+        return replace(link, evidence="nothing resembles it" if term.text.strip() else "empty")
+    taken = found[0].candidate.score >= least
+    return replace(link, evidence="other terms have its candidates" if taken else "no candidate is likely enough")

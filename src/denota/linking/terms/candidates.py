@@ -4,14 +4,22 @@ from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
+import numpy as np
+
+from denota.kg.indexes.arrays import best
 from denota.kg.indexes.catalog import NameKind
 from denota.kg.indexes.names import stem_key
 from denota.kg.pages import Resolver
 from denota.kg.snapshot import Snapshot
 from denota.linking.terms.mentions import Analysis, Mention
-from denota.text import split_qualifier, words
+from denota.text import split_qualifier, stems, words
 
 MAX_NAMES = 200  # For one reading of one term.
+_MAX_GLOSS_NAMES = 12
+_POOL = 30
+_PROBES = 8
+_BM25_DEPTH = 500
+_FAME_WEIGHT = 0.04
 
 
 class Spelling(IntEnum):
@@ -35,7 +43,17 @@ class Match(NamedTuple):
 
     def indirectness(self) -> tuple[object, ...]:
         mention = self.mention
-        return mention.reading, -mention.coverage, self.spelling, self.listed, self.qualified, self.kind, self.name
+        in_gloss = self.kind == NameKind.IN_GLOSS
+        return (
+            mention.reading,
+            -mention.coverage,
+            in_gloss,
+            self.spelling,
+            self.listed,
+            self.qualified,
+            self.kind,
+            self.name,
+        )
 
 
 Matches = dict[int, list[Match]]  # By entity.
@@ -69,6 +87,12 @@ def match_names(snapshot: Snapshot, analyses: Sequence[Analysis]) -> list[Matche
             else:
                 ways.append((page, *how, False, ()))
 
+    in_glosses = index.by_gloss_name.find(stem_key(list(tokens), language) for tokens in spellings)
+    for tokens, entities in zip(spellings, in_glosses, strict=True):
+        # What opens many glosses is a stock phrase, such as "in mathematics", and no name.
+        for entity in entities if len(entities) <= _MAX_GLOSS_NAMES else []:
+            reached[tokens].append((entity, Spelling.EXACT, " ".join(tokens), NameKind.IN_GLOSS, False, False, ()))
+
     matches: list[Matches] = [{} for _ in analyses]
     for analysis, of_term in zip(analyses, matches, strict=True):
         for mention in analysis.mentions:
@@ -86,3 +110,18 @@ def _spelling(asked: list[str], found: list[str]) -> Spelling:
     if long in (short + "s", short + "es", short[:-1] + "ies"):
         return Spelling.PLURAL
     return Spelling.STEMMED if [w[:3] for w in asked] == [w[:3] for w in found] else Spelling.REORDERED
+
+
+def retrieve(
+    snapshot: Snapshot, analyses: Sequence[Analysis], queries: np.ndarray, matches: Sequence[Matches]
+) -> list[list[int]]:
+    """For each term, entities that no reading of it names, but that share its words or are near `queries` in meaning."""
+    catalog, meanings, retrieved = snapshot.catalog, snapshot.meanings, []
+    nearest = meanings.index.nearest(queries, _POOL, probes=_PROBES)
+    for analysis, query, near, matched in zip(analyses, queries, nearest, matches, strict=True):
+        rows, scores = snapshot.names.by_word.search(stems(analysis.tokens, snapshot.settings.language), _BM25_DEPTH)
+        pool = np.union1d(near, rows[best(scores, _POOL * 2)])
+        fame = np.log(catalog.name_offsets[pool + 1] - catalog.name_offsets[pool])
+        ranked = pool[np.argsort(-(meanings.of(pool) @ query + _FAME_WEIGHT * fame), kind="stable")]
+        retrieved.append([entity for entity in ranked.tolist() if entity not in matched])
+    return retrieved

@@ -1,0 +1,53 @@
+"""Saying why a candidate won: how it was reached, and what each kind of evidence did for it."""
+
+import numpy as np
+
+from denota.kg.indexes.catalog import NameKind
+from denota.kg.iris import name_from_iri
+from denota.linking.terms import context, features
+from denota.linking.terms.candidates import Match
+from denota.linking.terms.mentions import Reading
+from denota.linking.terms.pool import MEANING_FEATURES
+from denota.linking.terms.ranker import Weights, predict
+
+PARTS = {
+    "name": features.NAME_FEATURES + features.WORD_FEATURES + context.RIVAL_FEATURES,
+    "entity": features.ENTITY_FEATURES,
+    "meaning": MEANING_FEATURES,
+    "hints": context.HINT_FEATURES,
+    "list": context.LIST_FEATURES,
+    "graph": context.GRAPH_FEATURES,
+}
+_READINGS = {
+    Reading.WHOLE: "the term",
+    Reading.QUALIFIED: "the term with its qualifier",
+    Reading.SYNONYM: "its synonym {!r}",
+    Reading.RESPELT: "the term, respelt as {!r},",
+    Reading.HEAD: "its head {!r}",
+    Reading.MODIFIER: "its part {!r}",
+    Reading.QUALIFIER: "its qualifier {!r}",
+}
+
+
+def route(match: Match | None) -> str:
+    if match is None:
+        return "near the term in meaning, though no name matches"
+    what = _READINGS[match.mention.reading].format(" ".join(match.mention.tokens))
+    if match.pages:
+        return f"{what} leads through " + " → ".join(map(name_from_iri, match.pages))
+    if match.kind == NameKind.IN_GLOSS:
+        return f"{what} is a name that the gloss gives"
+    return f"{what} matches the {'name' if match.kind == NameKind.LABEL else 'alias'} {match.name!r}"
+
+
+def score_parts(weights: Weights, matrix: np.ndarray, terms: np.ndarray) -> dict[str, np.ndarray]:
+    """For each kind of evidence, the log-odds that each row would lose if the term's candidates were all alike in it."""
+    groups = context.Groups(terms)
+    average = groups.sum(matrix) / groups.sum(np.ones(len(terms)))[:, None]
+
+    def log_odds(levelled: tuple[str, ...]) -> np.ndarray:
+        chances = predict(weights, np.where(np.isin(context.FEATURES, levelled), average, matrix), terms).sum(1)
+        return np.log(chances / (1 - chances + 1e-9))
+
+    actual = log_odds(())
+    return {part: actual - log_odds(names) for part, names in PARTS.items()}

@@ -1,0 +1,71 @@
+"""Graph context, fetched by SPARQL: what each candidate stands under, and what it is related to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array, eye_array
+
+from denota.kg.snapshot import Snapshot
+from denota.queries import AnyOf, select_for
+
+_DEPTH = 12
+_MAX_PARENTS = 24
+_MAX_RELATED = 200
+_MAX_FRONTIER = 20_000  # Wikipedia's categories widen for ever, so the climb stops once it has spread this far.
+
+
+@dataclass(frozen=True)
+class Neighbourhood:
+    """A row for each entity, and a column for each node of the graph around them. An entity is in its own rows."""
+
+    family: csr_array  # Its parents.
+    ancestry: csr_array  # All that is above it.
+    related: csr_array
+    parents: list[list[str]]
+
+    def rows(self, rows: np.ndarray) -> "Neighbourhood":
+        return Neighbourhood(
+            self.family[rows], self.ancestry[rows], self.related[rows], [self.parents[r] for r in rows]
+        )
+
+
+def fetch_neighbourhood(snapshot: Snapshot, entities: Sequence[int]) -> Neighbourhood:
+    iris = [snapshot.catalog.iris[entity] for entity in entities]
+    related = _neighbours(snapshot, iris, snapshot.present("related"), _MAX_RELATED)
+    parents: dict[str, list[str]] = {}
+    frontier = iris
+    for _ in range(_DEPTH):
+        parents |= dict.fromkeys(frontier, []) | _neighbours(
+            snapshot, frontier, snapshot.present("broader"), _MAX_PARENTS
+        )
+        frontier = sorted({parent for iri in frontier for parent in parents[iri]} - parents.keys())
+        if not frontier or len(frontier) > _MAX_FRONTIER:
+            break
+
+    columns = {iri: at for at, iri in enumerate(iris)}
+    for found in (*parents.values(), *related.values()):
+        for iri in found:
+            columns.setdefault(iri, len(columns))
+    step_up = _matrix(parents, columns)
+    family = ancestry = step_up[: len(iris)]
+    for _ in range(_DEPTH - 1 if step_up.nnz < 1.5 * len(parents) + len(columns) else 2):
+        ancestry = (ancestry @ step_up).sign()
+    return Neighbourhood(family, ancestry, _matrix(related, columns)[: len(iris)], [parents[iri] for iri in iris])
+
+
+def _neighbours(snapshot: Snapshot, iris: list[str], path: AnyOf, most: int) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for entity, neighbour in select_for(snapshot.store, "neighbours", iris if path.predicates else [], path=path):
+        # That something is a class or a concept says nothing about its topic.
+        if not neighbour.value.startswith("http://www.w3.org/"):
+            found.setdefault(entity.value, []).append(neighbour.value)
+    return {iri: sorted(set(neighbours))[:most] for iri, neighbours in found.items()}
+
+
+def _matrix(edges: dict[str, list[str]], columns: dict[str, int]) -> csr_array:
+    pairs = np.array([(columns[start], columns[end]) for start, ends in edges.items() for end in ends], int).reshape(
+        -1, 2
+    )
+    links = csr_array((np.ones(len(pairs), np.float32), (pairs[:, 0], pairs[:, 1])), (len(columns),) * 2)
+    return (links + eye_array(len(columns), dtype=np.float32)).sign().tocsr()
