@@ -35,7 +35,8 @@ def serve(arguments: Namespace) -> None:
 
     given = {field.name: getattr(arguments, field.name) for field in fields(ServerOptions)}
     given["allow_origins"] = [origin.rstrip("/").lower() for origin in arguments.allow_origins]
-    options = ServerOptions(**given | {"token": os.environ.get("DENOTA_TOKEN") or None})
+    given["token"] = os.environ.get("DENOTA_TOKEN") or None
+    options = ServerOptions(**given)
     fragment = ""
     if options.exposed and not (options.token or options.read_only):
         options = replace(options, token=secrets.token_urlsafe(24))

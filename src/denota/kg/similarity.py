@@ -61,7 +61,7 @@ def nearest(snapshot: Snapshot, thing: Thing) -> list[str]:
     if tokens := stems(words(thing.text), snapshot.settings.language):
         rows, scores = snapshot.documents.search(tokens, _BM25_DEPTH)
         found.update(rows[best(scores, MAX_NEAREST + 1)].tolist())
-    entities = sorted(found - {thing.entity})  # type: ignore[type-var]
+    entities = sorted(found - {thing.entity})
     if not entities:
         return []
     cosines = _entity_vectors(snapshot, entities, visual) @ vector

@@ -22,7 +22,7 @@ from denota.api import KnowledgeBase
 from denota.errors import DenotaError, InputError
 from denota.kg.browse import completions
 from denota.progress import log
-from denota.server import browsing, linking, reconciliation, reviewing
+from denota.server import browsing, exporting, linking, reconciliation, reviewing
 from denota.server.context import Context
 from denota.server.endpoint import Endpoint
 from denota.server.forms import explain
@@ -47,7 +47,7 @@ def create_app(kb: KnowledgeBase, options: ServerOptions) -> ASGIApp:
     # FastAPI's own documentation pages load from a CDN, so the page shows /openapi.json itself.
     app = FastAPI(title="denota", version=__version__, lifespan=lifespan, docs_url=None, redoc_url=None)
     app.state.context = context
-    for module in (linking, reviewing, browsing, reconciliation):
+    for module in (linking, reviewing, exporting, browsing, reconciliation):
         app.include_router(module.router)
     app.add_route("/", lambda _: FileResponse(STATIC / "index.html"), include_in_schema=False)
     app.add_route("/docs", lambda _: RedirectResponse("/#/api"), include_in_schema=False)
@@ -83,6 +83,7 @@ def serve(kb: KnowledgeBase, options: ServerOptions, listener: socket.socket) ->
         log_level="warning",
         access_log=False,
         server_header=False,
+        proxy_headers=options.exposed,
         ws="none",
         timeout_graceful_shutdown=3,
     )

@@ -19,8 +19,8 @@ _REMEMBERED = 100
 class JobStatus(BaseModel):
     id: str
     state: Literal["waiting", "running", "done", "failed"] = "waiting"
-    stage: str = Field("Waiting for an earlier job", description="What it is doing, or why it failed.")
-    done: int | None = Field(None, description="How much of this stage is done, where that is known.")
+    stage: str = Field(default="Waiting for an earlier job", description="What it is doing, or why it failed.")
+    done: int | None = Field(default=None, description="How much of this stage is done, where that is known.")
     total: int | None = None
 
 

@@ -2,11 +2,12 @@
 
 import asyncio
 import multiprocessing
+import os
 import pickle
 import socket
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from functools import cache
+from functools import partial
 from typing import Any, Self
 
 import psutil
@@ -22,6 +23,7 @@ from denota.sparql.functions import Functions
 _WATCH_SECONDS = 0.05
 
 Emit = Callable[[str, bytes, bool], Awaitable[None]]  # Takes the media type, some bytes, and whether more follow.
+Gone = Callable[[], Awaitable[bool]]
 
 
 class _Process:
@@ -62,6 +64,8 @@ class QueryPool:
     def __init__(self, kb: KnowledgeBase, options: ServerOptions, model_turns: Turns) -> None:
         self._kb, self._options, self._model_turns = kb, options, model_turns
         self._turns = Turns(options.query_processes)
+        # Quick queries run one to a core, on the same few processes, whose caches stay warm. A slow one steps aside.
+        self._cores = asyncio.Semaphore(os.cpu_count() or 1)
         self._idle: list[_Process] = []
 
     async def warm_up(self) -> None:
@@ -71,11 +75,10 @@ class QueryPool:
         while self._idle:
             self._idle.pop().kill()
 
-    async def run(self, job: Job, emit: Emit, client_gone: Callable[[], Awaitable[bool]]) -> None:
+    async def run(self, job: Job, emit: Emit, client_gone: Gone) -> None:
         async with self._turns:
-            self._idle = list(filter(_Process.alive, self._idle))
-            process = self._idle.pop() if self._idle else await _Process.start(self._kb)
-            watch = _Watch(process, self._options, client_gone)
+            process = await self._take()
+            watch = _Watch(process, self._options, client_gone, self._cores.release)
             try:
                 async with watch.deadline:
                     failure = await self._converse(process, job, emit)
@@ -96,17 +99,28 @@ class QueryPool:
         if failure:
             raise failure
 
-    async def _converse(self, process: _Process, job: Job, emit: Emit) -> DenotaError | None:
-        @cache
-        def functions() -> Functions:
-            return Functions(self._kb.snapshot())
+    async def _take(self) -> _Process:
+        """A process, and a core that the caller must give back."""
+        await self._cores.acquire()
+        while self._idle:
+            if (process := self._idle.pop()).alive():
+                return process
+            process.kill()
+        try:
+            return await _Process.start(self._kb)
+        except BaseException:
+            self._cores.release()
+            raise
 
-        process.send(job)
+    async def _converse(self, process: _Process, job: Job, emit: Emit) -> DenotaError | None:
+        functions = None
+        process.send(tuple(job))
         while True:
             match await process.receive():
                 case "call", name, arguments:
                     try:
-                        process.send(await self._model_turns.run(lambda: functions().call(name, arguments)))
+                        functions = functions or Functions(await self._model_turns.run(self._kb.snapshot))
+                        process.send(await self._model_turns.run(partial(functions.call, name, arguments)))
                     except DenotaError as error:
                         process.send(error)
                 case "error", error:
@@ -120,8 +134,10 @@ class QueryPool:
 class _Watch:
     """Makes `deadline` expire when a query must stop. Most queries end before the first look."""
 
-    def __init__(self, process: _Process, options: ServerOptions, client_gone: Callable[[], Awaitable[bool]]) -> None:
-        self._process, self._options, self._client_gone = process, options, client_gone
+    def __init__(
+        self, process: _Process, options: ServerOptions, client_gone: Gone, free_core: Callable[[], None]
+    ) -> None:
+        self._process, self._options, self._client_gone, self._free_core = process, options, client_gone, free_core
         self.deadline = asyncio.timeout(options.query_seconds)
         self.reason = f"it passed the time limit of {options.query_seconds:g} s"
         self.most_megabytes = 0
@@ -129,8 +145,11 @@ class _Watch:
 
     def cancel(self) -> None:
         self._pending.cancel()
+        if not isinstance(self._pending, asyncio.Task):
+            self._free_core()
 
     def _begin(self) -> None:
+        self._free_core()
         self._pending = asyncio.create_task(self._watch())
 
     async def _watch(self) -> None:

@@ -6,7 +6,6 @@ It holds the store and nothing else. Calls of `dn:` functions go back to the ser
 import multiprocessing
 import os
 import pickle
-import select
 import signal
 import socket
 import struct
@@ -17,7 +16,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import mimeparse
-from pyoxigraph import NamedNode, QueryResultsFormat, QueryTriples, RdfFormat, Store
+from pyoxigraph import NamedNode, QueryResultsFormat, QueryTriples, RdfFormat
 
 from denota.errors import DenotaError, InputError
 from denota.kg.generations import Generation
@@ -28,7 +27,7 @@ from denota.sparql.checks import refuse_service
 LENGTH = struct.Struct("!I")
 # An answer up to this size is sent whole, so a failure on the way still gets its own status.
 CHUNK_BYTES = 2**20
-_IDLE_SECONDS = 60
+_TIDY_SECONDS = 60
 
 # The first is the default.
 _TABLES = {
@@ -71,9 +70,10 @@ def framed(*message: Any) -> bytes:
 
 def work(folder: Path, channel: socket.socket) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process, and the server ends this one.
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    worker = _Worker(folder, channel)
+    threading.Thread(target=worker.keep_house, daemon=True).start()
     with suppress(ConnectionError):
-        _Worker(folder, channel).serve()
+        worker.serve()
 
 
 class _Worker:
@@ -81,28 +81,35 @@ class _Worker:
         channel.setblocking(True)
         self._folder, self._channel, self._incoming = folder, channel, channel.makefile("rb")
         self._manifest_file = folder / FILE_NAME
-        self._open: tuple[bytes, Generation] | None = None
+        self._open: tuple[object, Generation] | None = None
         self._pending = bytearray()
 
     def serve(self) -> None:
         while True:
-            if not select.select([self._channel], [], [], _IDLE_SECONDS)[0]:
-                self._open = None  # An old generation cannot be deleted while it is open.
-            job = self._receive()
+            job = Job(*self._receive())
             try:
                 self._answer(job)
             except DenotaError as error:
                 self._send("error", error)
 
+    def keep_house(self) -> None:
+        """Let an old generation be deleted, and leave no runaway query behind if the server is killed."""
+        while (parent := multiprocessing.parent_process()) and parent.is_alive():
+            parent.join(_TIDY_SECONDS)
+            if (opened := self._open) and opened[0] != self._stamp():
+                self._open = None
+        os._exit(1)
+
     def _answer(self, job: Job) -> None:
         refuse_service(job.query, job.base_iri)
-        self._execution = Execution(self._store(), job.query, self._call, base_iri=job.base_iri, **_dataset(job))
+        generation = self._generation()
+        self._execution = Execution(generation.store, job.query, self._call, base_iri=job.base_iri, **_dataset(job))
         self._pending.clear()
         try:
             with self._execution as results:
                 self._media_type, format = _negotiate(job.accept, isinstance(results, QueryTriples))
                 try:
-                    results.serialize(self, format)  # type: ignore[call-overload]
+                    results.serialize(self, format)  # type: ignore[arg-type]
                 except OSError as error:
                     raise InputError(f"the results cannot be written as {self._media_type}: {error}") from error
         finally:
@@ -120,11 +127,18 @@ class _Worker:
     def flush(self) -> None:
         """Oxigraph asks for this, but `write` decides when to send."""
 
-    def _store(self) -> Store:
-        manifest = self._manifest_file.read_bytes()
-        if self._open is None or self._open[0] != manifest:
-            self._open = manifest, Generation(self._folder)
-        return self._open[1].store
+    def _generation(self) -> Generation:
+        stamp, opened = self._stamp(), self._open
+        if opened is None or opened[0] != stamp:
+            self._open = opened = stamp, Generation(self._folder)
+        return opened[1]
+
+    def _stamp(self) -> object:
+        """Every write replaces the manifest with a new file."""
+        with suppress(OSError):  # Opening the generation will say what is wrong.
+            status = self._manifest_file.stat()
+            return status.st_ino, status.st_mtime_ns
+        return None
 
     def _call(self, name: str, arguments: tuple[Any, ...]) -> Any:
         self._send("call", name, arguments)
@@ -160,10 +174,3 @@ def _negotiate(accept: str, triples: bool) -> tuple[str, Any]:
         if media_type := mimeparse.best_match(list(reversed(formats)), accept or "*/*"):
             return media_type, formats[media_type]
     raise NotAcceptable(f"the results of this query come as {', '.join(formats)}")
-
-
-def _end_with_parent() -> None:
-    """A killed server must not leave a runaway query behind."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

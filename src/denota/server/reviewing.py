@@ -2,19 +2,18 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Path, Request
+from fastapi import APIRouter, Body, Request
 from starlette.responses import JSONResponse, Response
 
 from denota.server.context import Server
 from denota.server.jobs import JobStatus
 from denota.server.rows import Kind, decide, review_rows
-from denota.server.schemas import Decision, Name, TagItem, Text
-from denota.server.uploads import link_upload
+from denota.server.schemas import Decision, Name, SavedName, TagItem, Text
+from denota.server.uploads import link_again, link_upload
 
 MAX_DECISIONS = 1000
 MAX_BATCH_ITEMS = 500
 
-SavedName = Annotated[str, Path(min_length=1, max_length=200)]
 _FILE = {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
 
 router = APIRouter(prefix="/api", tags=["Saving and reviewing"])
@@ -32,13 +31,7 @@ async def link_and_save(
 @router.put("/relinked/{name:path}", status_code=202)
 async def relink(server: Server, name: SavedName, context: Text = "") -> JobStatus:
     """Start to link a saved list again, so that its decisions inform the other terms."""
-
-    def work(job: JobStatus) -> None:
-        terms = [link.input for link in server.kb.links(name)]
-        job.stage = f"Linking {len(terms):,} terms"
-        server.kb.link(terms, name=name, context=context, save=True)
-
-    return server.jobs.start(work)
+    return server.jobs.start(lambda job: link_again(server.kb, job, name, context))
 
 
 @router.put("/saved/batches/{name:path}", status_code=202)

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Literal
 
+from fastapi import Path
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 
 from denota.linking.terms.methods import MAX_TERM_CHARACTERS
@@ -12,6 +13,7 @@ MAX_TEXT_CHARACTERS = 10_000
 
 Name = Annotated[str, Field(max_length=MAX_TERM_CHARACTERS)]
 Text = Annotated[str, Field(max_length=MAX_TEXT_CHARACTERS)]
+SavedName = Annotated[str, Path(min_length=1, max_length=200)]
 
 
 class Strict(BaseModel):

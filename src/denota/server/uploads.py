@@ -34,6 +34,15 @@ def link_upload(
             shutil.copy(file, kept)
 
 
+def link_again(kb: KnowledgeBase, job: JobStatus, name: str, context: str) -> None:
+    terms = [link.input for link in kb.links(name)]
+    job.stage = f"Linking {len(terms):,} terms"
+    if file := uploaded_file(kb, name):
+        kb.link_file(file, name=name, context=context, save=True)
+    else:
+        kb.link(terms, name=name, context=context, save=True)
+
+
 def uploaded_file(kb: KnowledgeBase, name: str) -> Path | None:
     """The file that a saved list came from, unless the list has been saved from another since."""
     saved = [link.input for link in kb.links(name)]

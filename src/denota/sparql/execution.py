@@ -35,12 +35,15 @@ class Execution:
         self._failure: BaseException | None = None
 
     def __enter__(self) -> Results:
-        check_size(self._query)
-        functions: dict[Any, Any] = {iri: partial(self._guarded, name) for name, iri in FUNCTIONS.items()}
+        query = self._query
+        check_size(query)
+        # Declaring what a query never names would take a third of a small query's time.
+        prefixes = {prefix: iri for prefix, iri in PREFIXES.items() if prefix in query}
+        functions: Any = {iri: partial(self._guarded, name) for name, iri in FUNCTIONS.items() if name in query}
         try:
-            results = self._store.query(self._query, prefixes=PREFIXES, custom_functions=functions, **self._options)
+            results = self._store.query(query, prefixes=prefixes, custom_functions=functions, **self._options)
         except SyntaxError as error:
-            raise invalid(self._query, error) from error
+            raise invalid(query, error) from error
         except (RuntimeError, UnicodeError) as error:
             raise InputError(f"the query cannot be run: {error}") from error
         self.check()

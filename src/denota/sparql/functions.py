@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from pyoxigraph import Literal, NamedNode
@@ -11,38 +11,35 @@ from denota.errors import InputError
 from denota.kg import similarity
 from denota.kg.similarity import Thing
 from denota.kg.snapshot import Snapshot
-from denota.kg.vocabulary import XSD, decimal
+from denota.kg.vocabulary import decimal
 from denota.linking.terms.methods import link_terms
 from denota.linking.terms.options import LinkOptions
 from denota.records import Link, Tag, TagInput, Term
 
 _REMEMBERED = 1000
+_NO_TEXT, _FIRST = Literal(""), Literal(1)
+_RANKS = {Literal(rank): rank for rank in range(1, similarity.MAX_NEAREST + 1)}
 
 
 class Functions:
     """The functions of one query, which remember their work: a link and its confidence cost one call."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        def remembered(work: Callable[..., Any]) -> Callable[..., Any]:
-            return lru_cache(_REMEMBERED)(lambda *arguments: work(snapshot, *arguments))
+        works: list[Callable[..., Any]] = [_link, _tag, similarity.thing_for, similarity.nearest]
+        link, tag, thing, nearest = (lru_cache(_REMEMBERED)(partial(work, snapshot)) for work in works)
 
-        link, tag, thing, nearest = map(remembered, (_link, _tag, similarity.thing_for, similarity.nearest))
-        empty = Literal("")
+        def ranked(to: Any, rank: Any = _FIRST) -> NamedNode | None:
+            if rank not in _RANKS:
+                raise InputError(f"the rank must be a whole number from 1 to {similarity.MAX_NEAREST}")
+            return next(map(NamedNode, nearest(thing(to))[_RANKS[rank] - 1 :]), None)
 
-        def compare(first: Any, second: Any) -> Literal:
-            return decimal(similarity.cosine(snapshot, thing(first), thing(second)))
-
-        def ranked(to: Any, rank: Any = Literal(1)) -> NamedNode | None:  # noqa: B008
-            position = _rank(rank)
-            return next(map(NamedNode, nearest(thing(to))[position - 1 :]), None)
-
-        self._functions: dict[str, Callable[..., Any]] = {
-            "link": lambda term, context=empty: _entity(link(term, context)),
-            "linkRelation": lambda term, context=empty: _relation(link(term, context)),
-            "linkConfidence": lambda term, context=empty: _confidence(link(term, context)),
-            "tag": lambda first, second=empty: _entity(tag(thing(first), thing(second))),
-            "tagConfidence": lambda first, second=empty: _confidence(tag(thing(first), thing(second))),
-            "similarity": compare,
+        self._functions: dict[str, Any] = {
+            "link": lambda term, context=_NO_TEXT: _entity(link(term, context)),
+            "linkRelation": lambda term, context=_NO_TEXT: _relation(link(term, context)),
+            "linkConfidence": lambda term, context=_NO_TEXT: _confidence(link(term, context)),
+            "tag": lambda first, second=_NO_TEXT: _entity(tag(thing(first), thing(second))),
+            "tagConfidence": lambda first, second=_NO_TEXT: _confidence(tag(thing(first), thing(second))),
+            "similarity": lambda first, second: decimal(similarity.cosine(snapshot, thing(first), thing(second))),
             "nearest": ranked,
         }
 
@@ -65,25 +62,16 @@ def _link(snapshot: Snapshot, term: Any, context: Any) -> Link:
 
 
 def _tag(snapshot: Snapshot, *things: Thing) -> Tag:
-    from denota.linking.tagging.tagger import tag_all
+    from denota.linking.tagging.tagger import check_usable, tag_all
 
-    pictures = [snapshot.folder / thing.picture for thing in things if thing.picture]
+    pictures = [thing.picture for thing in things if thing.picture]
     if len(pictures) > 1:
         raise InputError("give one picture at most")
-    text = " ".join(thing.text for thing in things if thing.text)
-    (tag,) = tag_all(snapshot, [TagInput(text, next(iter(pictures), None), "the picture")], 1)
-    if (tag.problem or "").startswith("the picture"):
-        raise InputError(tag.problem)
+    item = TagInput(" ".join(thing.text for thing in things if thing.text))
+    if pictures:
+        check_usable(item := TagInput(item.text, snapshot.folder / pictures[0], pictures[0]))
+    (tag,) = tag_all(snapshot, [item], 1)
     return tag
-
-
-def _rank(rank: Any) -> int:
-    if isinstance(rank, Literal) and rank.datatype == XSD.integer and rank.value in _RANKS:
-        return int(rank.value)
-    raise InputError(f"the rank must be a whole number from 1 to {similarity.MAX_NEAREST}")
-
-
-_RANKS = frozenset(map(str, range(1, similarity.MAX_NEAREST + 1)))
 
 
 def _entity(result: Link | Tag) -> NamedNode | None:
