@@ -31,6 +31,7 @@ THINGS = f"""
 :Ball skos:prefLabel "Ball" ; skos:broader :Sport ; skos:definition "A round toy." ; foaf:depiction <ball.png> .
 :Trap skos:prefLabel "Trap {MARKUP}" ; skos:altLabel "snare" ; skos:definition "</p><script>alert(2)</script>" .
 <{EX}AC/DC%3F> skos:prefLabel "AC/DC" .
+<{EX}music#R&B> skos:prefLabel "Rhythm and blues" .
 """
 
 

@@ -1,4 +1,6 @@
 import json
+import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -116,3 +118,11 @@ def test_the_largest_query_runs_and_a_larger_one_is_refused(things, shape):
 
 def test_values_may_be_long(things):
     assert len(things.query("SELECT * { VALUES ?a { " + " dbr:A-b.c -1.5" * 5000 + " } }")) == 10_000
+
+
+def test_the_manuals_examples_give_rows(starter):
+    manual = (Path(__file__).parents[2] / "docs" / "sparql.md").read_text(encoding="utf-8")
+    examples = re.findall("```sparql\n(.*?)```", manual, re.DOTALL)
+    assert examples
+    for example in examples:
+        assert all(starter.query(example)[0].values()), example

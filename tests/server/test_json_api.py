@@ -1,4 +1,5 @@
 import base64
+import gzip
 import io
 import json
 from concurrent.futures import ThreadPoolExecutor
@@ -23,10 +24,10 @@ def encoded(content):
 
 
 def test_link_gives_what_the_python_api_gives(server, things):
-    terms = ["settee", "", "zzqx", "kettle"]
+    terms = ["kettle", "", "zzqx", "settee"]
     answered = server.post("/api/link", json={"terms": terms}).json()
     assert [(link["term"], link["iri"]) for link in answered] == [(link.term, link.iri) for link in things.link(terms)]
-    assert answered[0]["iri"] == EX + "Couch"
+    assert answered[0]["iri"] == EX + "Kettle"
 
 
 @pytest.mark.parametrize(
@@ -123,8 +124,12 @@ def test_an_upload_gives_way_to_a_list_saved_later(server):
 
 @pytest.mark.parametrize(
     ("file", "content", "said"),
-    [("a.ttl", "<a> <b>", "a.ttl"), ("a.txt", "a\n" * 20_001, "20,001 terms")],
-    ids=["bad", "long"],
+    [
+        ("a.ttl", "<a> <b>", "a.ttl"),
+        ("a.txt", "a\n" * 20_001, "20,001 terms"),
+        ("a.ttl.gz", gzip.compress(bytes(65 << 20), 1), "a.ttl.gz unpacks"),
+    ],
+    ids=["bad", "long", "packed"],
 )
 def test_a_failed_job_says_why_without_a_path(server, file, content, said):
     job = server.job(f"/api/saved/lists/failing?file={file}", data=content)

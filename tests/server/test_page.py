@@ -126,8 +126,16 @@ def test_entities_lead_to_their_neighbours(page):
     page.keyboard.press("Enter")
     page.get_by_role("link", name="Furniture").click()
     expect(page.locator("article h1")).to_have_text("Furniture")
-    page.goto(f"/entity?iri={quote(EX + 'AC/DC%3F', safe='')}")
+    page.goto(f"/#/entity/{quote(EX + 'AC/DC%3F', safe='')}")
     expect(page.locator("article h1")).to_have_text("AC/DC")
+
+
+@pytest.mark.parametrize(("id", "label"), [("AC/DC%253F", "AC/DC"), ("music#R&B", "Rhythm and blues")])
+def test_previews_and_views_take_ids_as_openrefine_encodes_them(page, server, id, label):
+    page.goto(f"/reconcile/preview?id={EX}{id}", wait_until="commit")
+    expect(page.locator("b")).to_have_text(label)
+    page.goto(server.get("/reconcile").json()["view"]["url"].replace("{{id}}", EX + id))
+    expect(page.locator("article h1")).to_have_text(label)
 
 
 def test_the_editor_runs_examples_and_shows_errors(page):

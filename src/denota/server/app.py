@@ -21,6 +21,7 @@ from denota import __version__
 from denota.api import KnowledgeBase
 from denota.errors import DenotaError, InputError
 from denota.kg.browse import completions
+from denota.models.encoders import text_encoder
 from denota.progress import log
 from denota.server import browsing, exporting, linking, reconciliation, reviewing
 from denota.server.context import Context
@@ -101,6 +102,6 @@ def _warm_up(kb: KnowledgeBase) -> None:
     try:
         kb.link(["warm up"])
         completions(kb.snapshot())
-        kb.tag("warm up")
+        text_encoder(kb.snapshot().settings.text_model).encode(["warm up"])
     except DenotaError as error:
         log.warning("%s", error)

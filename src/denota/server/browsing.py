@@ -3,10 +3,9 @@
 import io
 from pathlib import Path
 from typing import Annotated, Any
-from urllib.parse import quote
 
 from fastapi import APIRouter, HTTPException, Query
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import Response
 
 from denota import queries
 from denota.kg.browse import Card, Description, stored_picture
@@ -63,11 +62,6 @@ async def example_queries() -> list[str]:
     """SPARQL queries that run on any knowledge base. Each begins with its title, as a comment."""
     files = sorted(Path(queries.__file__).with_name("editor").glob("*.rq"))
     return [file.read_text(encoding="utf-8") for file in files]
-
-
-@router.get("/entity", include_in_schema=False)
-async def entity_page(iri: Name) -> Response:
-    return RedirectResponse(f"/#/entity/{quote(iri, safe='')}")
 
 
 def _thumbnail(file: Path) -> bytes:

@@ -70,7 +70,7 @@ class Guard:
         origin = headers.get("origin")
         if origin is None:
             # A browser sends no Origin for a picture, script or frame, but says that another site asked for it.
-            followed_link = scope["path"] in ("/", "/entity") and headers.get("sec-fetch-dest") == "document"
+            followed_link = scope["path"] == "/" and headers.get("sec-fetch-dest") == "document"
             if headers.get("sec-fetch-site") not in ("cross-site", "same-site") or followed_link:
                 return False
             origin = "/".join(headers.get("referer", "null").split("/")[:3])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from html import escape
 from typing import Annotated, Any, TypeVar
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from fastapi import APIRouter, HTTPException, Query, Request
 from pydantic import TypeAdapter, ValidationError
@@ -11,7 +11,8 @@ from starlette.responses import HTMLResponse
 
 from denota import __version__
 from denota.errors import InputError
-from denota.kg.browse import Card
+from denota.kg.browse import Card, cards, find_entity
+from denota.kg.snapshot import Snapshot
 from denota.queries import PREFIXES
 from denota.server import extension, matching
 from denota.server.context import Server
@@ -76,13 +77,24 @@ async def propose_properties(
 
 
 @router.get("/preview", response_class=HTMLResponse)
-async def preview(server: Server, id: Name) -> str:
-    entity = await server.reads.run(lambda: server.kb.describe(id))
-    pictures = "".join(f'<img src="/api/pictures/{quote(file)}" alt="">' for file in entity.pictures[:1])
-    return (
-        f'<!doctype html><meta charset="utf-8"><link rel="stylesheet" href="/static/style.css"><body class="preview">'
-        f"{pictures}<div><b>{escape(entity.label)}</b><p>{escape(''.join(entity.glosses[:1]))}</p></div>"
+async def preview(server: Server, request: Request, id: Name) -> HTMLResponse:
+    """An entity in brief, for a frame."""
+    # OpenRefine 3.6 leaves `&`, `+` and `#` in an id unencoded, so all that follows `id=` is the id.
+    written = request.scope["query_string"].decode("latin-1").removeprefix("id=")
+    found = await server.reads.run(lambda: _card_for(server.kb.snapshot(), unquote(written), id))
+    card = found or Card("", "No such entity")
+    picture = f'<img src="/api/pictures/{quote(card.picture)}" alt="">' if card.picture else ""
+    page = (
+        '<!doctype html><meta charset="utf-8"><link rel="stylesheet" href="/static/style.css">'
+        '<script src="/static/preview.js"></script><body class="preview">'
+        f"{picture}<div><b>{escape(card.label)}</b><p>{escape(card.gloss)}</p></div>"
     )
+    return HTMLResponse(page, 200 if found else 404)
+
+
+def _card_for(snapshot: Snapshot, *spellings: str) -> Card | None:
+    entities = (find_entity(snapshot, spelling) for spelling in spellings)
+    return next((cards(snapshot, [snapshot.catalog.iris[e]])[0] for e in entities if e is not None), None)
 
 
 def _parsed(adapter: TypeAdapter[T], field: str, text: str) -> T:
@@ -109,7 +121,7 @@ def _manifest(name: str, root: str) -> dict[str, Any]:
         "schemaSpace": PREFIXES["rdf"] + "Property",
         "defaultTypes": [matching.ANY_TYPE],
         "batchSize": MAX_QUERIES,
-        "view": {"url": root + "entity?iri={{id}}"},
+        "view": {"url": root + "#/entity/{{id}}"},
         "preview": {"url": root + "reconcile/preview?id={{id}}", "width": 420, "height": 130},
         "suggest": {kind: service(f"/suggest/{kind}") for kind in ("entity", "type", "property")},
         "extend": {"propose_properties": service("/properties")},

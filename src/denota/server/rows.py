@@ -44,7 +44,7 @@ def decide(kb: KnowledgeBase, kind: Kind, name: str, decisions: Sequence[Decisio
     for decision in decisions:
         if decision.row > len(rows) or decision.key not in (None, rows[decision.row - 1].key.value):
             raise HTTPException(409, f"{name} has no such row {decision.row}; it may have been replaced, so reload it")
-    reviews = {decision.row: _review(snapshot, decision) for decision in decisions}
+    reviews = {decision.row: _review(snapshot, decision, rows[decision.row - 1]) for decision in decisions}
     if kind == "batches":
         kb.review_tags(name, reviews)
     else:
@@ -61,11 +61,12 @@ def _rows(snapshot: Snapshot, kind: Kind, name: str) -> list[Row]:
         raise HTTPException(404, str(error)) from error
 
 
-def _review(snapshot: Snapshot, decision: Decision) -> Review:
-    accepted = None
-    if decision.accepted:
-        if (entity := find_entity(snapshot, decision.accepted)) is None:
-            raise InputError(f"row {decision.row}: {decision.accepted} is not an entity of this knowledge base")
+def _review(snapshot: Snapshot, decision: Decision, row: Row) -> Review:
+    accepted = decision.accepted or None
+    # The candidates of a list that links to another knowledge base are no entities of this one.
+    if accepted and accepted not in (candidate.iri for candidate in row.result.candidates):
+        if (entity := find_entity(snapshot, accepted)) is None:
+            raise InputError(f"row {decision.row}: {accepted} is not an entity of this knowledge base")
         accepted = snapshot.catalog.iris[entity]
     rejected = frozenset(iri for iri in map(require_iri, decision.rejected) if iri != accepted)
     relation = decision.relation if accepted else "same"

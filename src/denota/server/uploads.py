@@ -4,8 +4,11 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from zipfile import ZipFile, is_zipfile
+
+from xopen import xopen
 
 from denota.api import KnowledgeBase
 from denota.errors import InputError
@@ -16,6 +19,7 @@ from denota.records import Term
 from denota.server.jobs import JobStatus
 
 MAX_LIST_TERMS = 20_000
+MAX_UNPACKED_MB = 64
 
 
 def link_upload(
@@ -24,6 +28,7 @@ def link_upload(
     with scratch_folder() as folder:
         file = folder / safe_file_name(file_name)
         file.write_bytes(content)
+        _check_unpacked_size(file)
         job.stage = f"Reading {file.name}"
         count = len(_terms_in(kb, file, name, column))
         if count > MAX_LIST_TERMS:
@@ -67,6 +72,22 @@ def scratch_folder() -> Iterator[Path]:
             yield Path(folder)
         except InputError as error:
             raise InputError(re.sub(re.escape(folder) + r"[/\\]?", "", str(error))) from error
+
+
+def _check_unpacked_size(file: Path) -> None:
+    """A small compressed file or spreadsheet can unpack to more than the server has memory for."""
+    limit, size = MAX_UNPACKED_MB * 2**20, 0
+    with suppress(Exception):  # The file's reader will say how it is damaged.
+        if is_zipfile(file):
+            with ZipFile(file) as archive:
+                size = sum(member.file_size for member in archive.infolist())
+        else:
+            with xopen(file, "rb", threads=0) as content:
+                size = len(content.read(limit + 1))
+    if size > limit:
+        raise InputError(
+            f"{file.name} unpacks to more than the server's limit of {MAX_UNPACKED_MB} MB; use denota link"
+        )
 
 
 def _place(kb: KnowledgeBase, name: str) -> Path:

@@ -58,7 +58,8 @@ function described(entity) {
   );
 }
 
-export async function entityView(info, iri) {
+export async function entityView(info, ...parts) {
+  const iri = parts.join("/"); // OpenRefine leaves the slashes of an id unencoded.
   const search = entitySearch("Search by name or IRI", (entity) => (location.hash = route("entity", entity.iri)));
   if (iri) return h(".column", search, await api(`entity?${new URLSearchParams({ iri })}`).then(described, problem));
   search.querySelector("input").autofocus = true;

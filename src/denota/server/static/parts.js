@@ -50,7 +50,7 @@ export function progressIn(place) {
   const [bar, words, began] = [h("progress"), h("span.quiet"), Date.now()];
   fill(place, h(".job", { role: "status" }, bar, words));
   return ({ stage, done, total }) => {
-    if (total) bar.value = done / total;
+    if (done) bar.value = done / total;
     else bar.removeAttribute("value");
     const part = total ? `: ${done.toLocaleString("en")} of ${total.toLocaleString("en")}` : "";
     words.textContent = `${stage}${part} · ${Math.round((Date.now() - began) / 1000)} s`;
