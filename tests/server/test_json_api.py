@@ -99,8 +99,10 @@ def test_no_decision_is_lost_among_many_at_once(server):
     path = "/api/saved/lists/crowd"
     server.job(path, data="\n".join(f"thing {number}" for number in range(12)))
     with ThreadPoolExecutor(12) as threads:
-        sent = threads.map(lambda row: server.patch(path, json=[{"row": row, "accepted": EX + "Ball"}]), range(1, 13))
-        assert all(response.ok for response in sent)
+        sent = threads.map(
+            lambda row: server.patch(path, json=[{"row": row, "accepted": EX + "Ball"}]), [1, 99, *range(2, 13)]
+        )
+        assert [response.status_code for response in sent] == [200, 409] + [200] * 11
     assert [link.iri for link in KnowledgeBase(server.folder).links("crowd")] == [EX + "Ball"] * 12
 
 

@@ -7,7 +7,7 @@ from starlette.responses import JSONResponse, Response
 
 from denota.server.context import Server
 from denota.server.jobs import JobStatus
-from denota.server.rows import Kind, decide, review_rows
+from denota.server.rows import Kind, review_rows
 from denota.server.schemas import Decision, Name, SavedName, TagItem, Text
 from denota.server.uploads import link_again, link_upload
 
@@ -62,4 +62,4 @@ async def review(
     decisions: Annotated[list[Decision], Body(min_length=1, max_length=MAX_DECISIONS)],
 ) -> Response:
     """Record decisions, each in place of any earlier one on its row. The answer has the rows that they changed."""
-    return await server.writes.run(lambda: JSONResponse(decide(server.kb, kind, name, decisions)))
+    return JSONResponse(await server.decisions.record(server.kb, kind, name, decisions))

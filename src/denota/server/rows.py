@@ -1,22 +1,19 @@
 """A saved list or batch as rows to review. Links and tags take one shape here, so that one page reviews both."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import asdict
 from typing import Any, Literal, NamedTuple
 
 from pyoxigraph import NamedNode
 from starlette.exceptions import HTTPException
 
-from denota.api import KnowledgeBase
 from denota.errors import InputError
-from denota.kg.browse import cards, find_entity
-from denota.kg.iris import require_iri
+from denota.kg.browse import cards
 from denota.kg.links import saved_links, term_iri
 from denota.kg.reviews import Review, read_reviews
 from denota.kg.snapshot import Snapshot
 from denota.kg.tags import item_iri, saved_tags, tag_reviews
 from denota.records import Link, Tag
-from denota.server.schemas import Decision
 
 Kind = Literal["lists", "batches"]
 _GLOSS_CHARACTERS = 400
@@ -32,45 +29,18 @@ def review_rows(snapshot: Snapshot, kind: Kind, name: str, keys: Collection[Name
     reviews = (read_reviews if kind == "lists" else tag_reviews)(snapshot.store, name)
     return [
         {"row": number, "key": key.value, **_shown(snapshot, result), "review": _decided(reviews.get(key, Review()))}
-        for number, (key, result) in enumerate(_rows(snapshot, kind, name), 1)
+        for number, (key, result) in enumerate(saved_rows(snapshot, kind, name), 1)
         if not keys or key in keys
     ]
 
 
-def decide(kb: KnowledgeBase, kind: Kind, name: str, decisions: Sequence[Decision]) -> list[dict[str, Any]]:
-    """Record all of the decisions or none, and give the rows that they changed."""
-    snapshot = kb.snapshot()
-    rows = _rows(snapshot, kind, name)
-    for decision in decisions:
-        if decision.row > len(rows) or decision.key not in (None, rows[decision.row - 1].key.value):
-            raise HTTPException(409, f"{name} has no such row {decision.row}; it may have been replaced, so reload it")
-    reviews = {decision.row: _review(snapshot, decision, rows[decision.row - 1]) for decision in decisions}
-    if kind == "batches":
-        kb.review_tags(name, reviews)
-    else:
-        kb.review(name, {rows[row - 1].result.input: review for row, review in reviews.items()})  # type: ignore[union-attr]
-    return review_rows(kb.snapshot(), kind, name, {rows[row - 1].key for row in reviews})
-
-
-def _rows(snapshot: Snapshot, kind: Kind, name: str) -> list[Row]:
+def saved_rows(snapshot: Snapshot, kind: Kind, name: str) -> list[Row]:
     try:
         if kind == "lists":
             return [Row(term_iri(name, link.input), link) for link in saved_links(snapshot, name)]
         return [Row(item_iri(name, tag), tag) for tag in saved_tags(snapshot, name)]
     except InputError as error:
         raise HTTPException(404, str(error)) from error
-
-
-def _review(snapshot: Snapshot, decision: Decision, row: Row) -> Review:
-    accepted = decision.accepted or None
-    # The candidates of a list that links to another knowledge base are no entities of this one.
-    if accepted and accepted not in (candidate.iri for candidate in row.result.candidates):
-        if (entity := find_entity(snapshot, accepted)) is None:
-            raise InputError(f"row {decision.row}: {accepted} is not an entity of this knowledge base")
-        accepted = snapshot.catalog.iris[entity]
-    rejected = frozenset(iri for iri in map(require_iri, decision.rejected) if iri != accepted)
-    relation = decision.relation if accepted else "same"
-    return Review(accepted, relation, rejected, decision.unlinkable and not accepted)
 
 
 def _decided(review: Review) -> dict[str, Any]:

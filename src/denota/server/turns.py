@@ -12,8 +12,8 @@ MAX_WAITING = 200
 
 
 class Turns:
-    def __init__(self, at_once: int, waiting: int = MAX_WAITING) -> None:
-        self._free, self._room = asyncio.Semaphore(at_once), at_once + waiting
+    def __init__(self, at_once: int) -> None:
+        self._free, self._room = asyncio.Semaphore(at_once), at_once + MAX_WAITING
         self._threads = ThreadPoolExecutor(at_once, "denota-server")
 
     async def __aenter__(self) -> None:
