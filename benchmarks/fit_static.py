@@ -7,7 +7,6 @@ encoder makes of each token alone. It needs no labels: the texts are glosses and
 """
 
 import argparse
-from pathlib import Path
 
 import numpy as np
 from scipy.sparse import diags_array
@@ -55,21 +54,23 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kb", nargs="+")
     found = [pair for folder in parser.parse_args().kb for pair in examples(folder)]
-    tokens = static.token_weights(text_encoder(ENGLISH_MODEL).tokenizer, [text for texts, _ in found for text in texts])
+    encoder = text_encoder(ENGLISH_MODEL)
+    tokens = static.token_weights(encoder.tokenizer, [text for texts, _ in found for text in texts])
     targets = np.concatenate([vectors for _, vectors in found])
     targets = unit(targets - targets.mean(0))
     held_out, fitted = np.split(np.random.default_rng(0).permutation(len(targets)), [HELD_OUT])
 
-    table = distilled = static.distilled_table(ENGLISH_MODEL)
+    alone = static.tokens_alone(encoder, range(encoder.tokenizer.get_vocab_size()))
+    table = distilled = (alone - alone.mean(0)) * static.importance(encoder.tokenizer)[:, None]
     for _ in range(2):
         table = ridge_steps(tokens[fitted], targets[fitted], table, 0.7 * distilled)
     for name, candidate in (("distilled", distilled), ("fitted", table)):
         cosines = (unit(tokens[held_out] @ candidate) * targets[held_out]).sum(1)
         print(f"{name}: mean cosine with the encoder on held-out texts {cosines.mean():.3f}")
 
-    table = static.reduced(table, targets)
+    table = table @ static.main_axes(targets)
     scales = np.abs(table).max(1).clip(1e-9) / 15  # Five bits a number, which compress well.
-    file = Path(static.__file__).with_name("all-MiniLM-L6-v2.static.npz")
+    file = static.FITTED[ENGLISH_MODEL]
     np.savez_compressed(file, steps=np.rint(table / scales[:, None]).astype(np.int8), scales=scales.astype(np.float32))
 
 

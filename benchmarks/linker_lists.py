@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from pyoxigraph import RdfFormat, parse
+from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, parse, serialize
 from xopen import xopen
 from xxhash import xxh3_64_intdigest
 
-from denota import Term
-from denota.kg.vocabulary import SKOS
+from denota import KnowledgeBase, Term
+from denota.kg.indexes.catalog import NameKind
+from denota.kg.iris import dbpedia_iri
+from denota.kg.vocabulary import SKOS, Namespace
 from denota.linking import evaluation
 from denota.linking.terms.phrases import read_phrase
 from denota.linking.terms.pool import Pool, make_pool
@@ -74,6 +76,39 @@ def variations(whole: Labelled, rng: np.random.Generator):
         start += size
 
 
+def in_miniature(whole: Labelled, snapshot, terms, gold, folder: Path):
+    """The same list against a small knowledge base, like one that a user writes: most answers, few rivals, few names."""
+    rng, catalog, pool, quads = random.Random(0), snapshot.catalog, whole.pool, []
+    kept = {
+        e
+        for e, right in zip(pool.entities.tolist(), whole.right, strict=True)
+        if rng.random() < (0.7 if right else 0.08)
+    }
+    for entity in sorted(kept):
+        node, gloss = NamedNode(catalog.iris[entity]), catalog.gloss_of(entity)
+        quads += [Quad(node, SKOS.prefLabel, Literal(catalog.labels[entity]))]
+        # Dictionaries say what a thing is without naming it again.
+        quads += [Quad(node, SKOS.definition, Literal((gloss.partition(" is ")[2] or gloss)[:100]))]
+    for entity, match, exact in zip(pool.entities.tolist(), pool.matches, whole.exact, strict=True):
+        # Such a user's aliases are synonyms far more often than Wikipedia's redirects are.
+        if (
+            entity in kept
+            and match
+            and match.kind in (NameKind.ALIAS, NameKind.REDIRECT)
+            and rng.random() < (0.9 if exact else 0.3)
+        ):
+            node, page = NamedNode(catalog.iris[entity]), NamedNode(dbpedia_iri(match.name))
+            as_page = entity % 2 and match.pages[:1] == (page.value,)
+            quads.append(
+                Quad(page, Namespace("dbo").wikiPageRedirects, node)
+                if as_page
+                else Quad(node, SKOS.altLabel, Literal(match.name))
+            )
+    serialize(quads, folder.with_suffix(".nq"))
+    small = KnowledgeBase.build(folder, folder.with_suffix(".nq"), embed="lazy").snapshot()
+    return label(whole.source, "whole", small, terms, gold)
+
+
 def drawn_lists(data: Path, dbpedia, wordnet, taken: set[str]):
     """Lists on all sorts of topics, whose answers are known because their terms were read off the entities."""
     rng = random.Random(0)
@@ -92,22 +127,34 @@ def drawn_lists(data: Path, dbpedia, wordnet, taken: set[str]):
 def _roughened(snapshot, drawn, rng):
     """Users give hints for some lists only, mistype a few terms, and ask for things that aren't there."""
     hints = rng.choice([(), (), (), ("description",), ("neighbours",), ("description", "neighbours")])
-    lower, terms, gold = rng.random() < 0.6, [], []
+    lower, with_synonyms, terms, gold = rng.random() < 0.6, rng.random() < 0.25, [], []
     for term, entity, parents in drawn:
         text, luck = term.text.lower() if lower else term.text, rng.random()
         answers = [frozenset(snapshot.catalog.iris[e] for e in found) for found in ([entity], parents)]
         if luck < 0.03:
-            text, answers = "".join(rng.choices(string.ascii_lowercase, k=rng.randint(4, 9))), []
+            text, answers = _nonsense(rng), []
         elif luck < 0.06 and len(text) > 5:
             at = rng.randrange(1, len(text))
             text = text[:at] + text[at + 1 :]
-        terms.append(Term(text, **{hint: getattr(term, hint) for hint in hints if answers}))
+        given = {hint: getattr(term, hint) for hint in hints if answers}
+        if with_synonyms and answers and rng.random() < 0.7:
+            # Some synonyms are loose, and some terms are known to the knowledge base by a synonym only.
+            loose = [rng.choice(term.neighbours)] if term.neighbours and rng.random() < 0.25 else []
+            names = {_some_name(snapshot.catalog, entity, rng) for _ in range(3)} - {term.text}
+            given["synonyms"] = (*sorted(names), *loose)
+            if rng.random() < 0.25:
+                text, given["synonyms"] = _nonsense(rng), (term.text, *given["synonyms"])
+        terms.append(Term(text, **given))
         gold.append(evaluation.Gold(*answers))
     whole = label("drawn", "drawn", snapshot, terms, gold)
     absent = np.array([rng.random() < 0.08 for _ in terms])[whole.pool.terms]
     # A parent is an answer only for a term whose own entity is absent.
     whole = replace(whole, right=whole.exact | (whole.right & absent))
-    return whole.rows(~(whole.exact & absent), "drawn", 0.35)
+    return whole.rows(~(whole.exact & absent), "drawn", 0.3)
+
+
+def _nonsense(rng):
+    return "".join(rng.choices(string.ascii_lowercase, k=rng.randint(4, 9)))
 
 
 def _some_name(catalog, entity, rng):
@@ -148,7 +195,7 @@ def _subtrees(snapshot, data, rng):
 
 
 def _gloss_topics(snapshot, rng):
-    """Entities whose glosses open with the same word, such as "river" or "album". The gloss's end is the description."""
+    """Entities whose glosses open with the same word, such as "river". The gloss's end is the description."""
     catalog, members = snapshot.catalog, defaultdict(list)
     for entity in range(catalog.entity_count):
         _, _, kind = catalog.gloss_of(entity)[:160].partition(" is a")

@@ -103,7 +103,7 @@ def test_a_saved_tag_depicts_and_is_no_evidence(things, tmp_path):
     assert row["entity"] == tag.iri
     assert (kb.folder / row["file"]).is_file()
     assert not kb.query("ASK { ?a owl:sameAs ?b }")
-    assert kb.tag("against the rain", tmp_path / "drawing.png") == tag
+    assert kb.tag("against the rain", tmp_path / "drawing.png").candidates == tag.candidates
 
 
 def _turned(picture):

@@ -10,13 +10,14 @@ _WORD = re.compile(r"[^\W_]+(?:\+\+|#(?!\w))?")
 _ACCENT_OR_APOSTROPHE = re.compile("[\u0300-\u036f'’]")
 _CAMEL_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})|(?<=[A-Z])(?=[A-Z][a-rt-z])")
 _QUALIFIER = re.compile(r"(?<=[^\s_])[\s_]+\(([^()]+)\)$")
+_LOWER_OR_SPACE = bytes(ord(chr(code).lower()) if code < 128 and chr(code).isalnum() else 32 for code in range(256))
 _stemmers = threading.local()  # A Stemmer must not be shared between threads.
 
 
 def words(text: str) -> list[str]:
     """The words of `text`, without case, accents and punctuation."""
-    if text.isascii():
-        return _WORD.findall(text.lower().replace("'", ""))
+    if text.isascii() and "+" not in text and "#" not in text:  # The same as below, several times faster.
+        return text.encode().translate(_LOWER_OR_SPACE, b"'").decode().split()
     folded = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
     return _WORD.findall(_ACCENT_OR_APOSTROPHE.sub("", folded))
 

@@ -5,12 +5,13 @@ slow enough to need reuse, and the vector store gives that.
 """
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from pyoxigraph import NamedNode, Store, Triple
+from pyoxigraph import NamedNode, Store, Triple, serialize
 
 from denota.errors import InputError, KnowledgeBaseError
 from denota.files import exclusive
@@ -137,8 +138,12 @@ def _restore_graphs(store: Store, graphs: dict[NamedNode, list[Triple]]) -> None
 
 def _derive(snapshot: Snapshot) -> dict[str, int]:
     """Index and encode, and describe the glosses and embeddings in the store."""
-    snapshot.store.bulk_extend(gloss_statements(snapshot.catalog))
-    _ = snapshot.names, snapshot.catalog.entity_count and snapshot.meanings
+    with ThreadPoolExecutor(1) as background:  # Oxigraph sorts and writes without holding Python's lock.
+        scratch = snapshot.folder / "sources" / "glosses.nq"  # Swept with the copies that no source needs.
+        serialize(gloss_statements(snapshot.catalog), scratch)
+        loading = background.submit(snapshot.store.bulk_load, path=scratch, lenient=True)
+        _ = snapshot.names, snapshot.catalog.entity_count and snapshot.meanings
+        loading.result()
     encoded, embed = {}, snapshot.settings.embed
     for view in snapshot.views.values():
         # Captions are for tagging pictures, which few will do with a knowledge base that has none.

@@ -39,6 +39,8 @@ class Resolver:
                 if row is not None and row >= snapshot.catalog.entity_count
             ]
             seen |= reached
+            if not frontier:
+                break
 
     def chain(self, page: str) -> tuple[str, ...] | None:
         """The page and each one that it redirects to in turn, or None if the redirects go round in a circle."""

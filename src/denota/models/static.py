@@ -1,4 +1,8 @@
-"""Static embeddings: a vector for each token, summed. Hundreds of times cheaper than the encoder that they imitate."""
+"""Static embeddings: a vector for each token, summed. Hundreds of times cheaper than the encoder that they imitate.
+
+The default model has a fitted table, which ships. For any other, a token's vector is what the model makes of that token
+alone, worked out when the token first comes up and kept in the cache.
+"""
 
 from collections.abc import Sequence
 from functools import cache
@@ -8,23 +12,32 @@ import numpy as np
 from scipy.sparse import csr_array
 from tokenizers import Tokenizer
 
-from denota.models.encoders import text_encoder
+from denota.models.encoders import TextEncoder, text_encoder
 from denota.models.runtime import prepared, unit
 from denota.progress import batches, progress
 from denota.text import words
 
 DIMENSION = 192
+FITTED = {"sentence-transformers/all-MiniLM-L6-v2": Path(__file__).with_name("all-MiniLM-L6-v2.static.npz")}
 _HALF_WEIGHT_AT = 12  # A gloss says first what kind of thing it describes, so later words count for less.
-_FITTED = {"sentence-transformers/all-MiniLM-L6-v2": Path(__file__).with_name("all-MiniLM-L6-v2.static.npz")}
+_SAMPLED_TOKENS = 2000
 
 
 class StaticEncoder:
     def __init__(self, name: str) -> None:
-        self._tokenizer = text_encoder(name).tokenizer
-        self._table = np.load(prepared(name, "static", _prepare) / "table.npy", mmap_mode="r")
+        self._encoder, self._folder = text_encoder(name), prepared(name, "static", _prepare)
+        self._table = np.load(self._folder / "table.npy", mmap_mode="r" if name in FITTED else "r+")
+        self._known = None if name in FITTED else np.load(self._folder / "known.npy", mmap_mode="r+")
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
-        return unit(token_weights(self._tokenizer, texts) @ self._table)
+        weights = token_weights(self._encoder.tokenizer, texts)
+        if self._known is not None and len(new := np.unique(weights.indices[~self._known[weights.indices]])):
+            with np.load(self._folder / "distillation.npz") as recipe:
+                centred = tokens_alone(self._encoder, new.tolist()) - recipe["mean"]
+                self._table[new] = centred @ recipe["axes"] * recipe["importance"][new, None]
+            self._table.flush()
+            self._known[new] = True
+        return unit(weights @ self._table)
 
 
 static_encoder = cache(StaticEncoder)
@@ -42,39 +55,36 @@ def token_weights(tokenizer: Tokenizer, texts: Sequence[str]) -> csr_array:
     return documents @ pieces
 
 
-def distilled_table(name: str) -> np.ndarray:
-    """What the encoder makes of each token alone, weighted down for common tokens."""
-    encoder = text_encoder(name)
+def tokens_alone(encoder: TextEncoder, tokens: Sequence[int]) -> np.ndarray:
     start, end = encoder.tokenizer.encode("").ids
-    tokens = progress("Distilling static embeddings", "tokens", items=range(encoder.tokenizer.get_vocab_size()))
-    table = np.concatenate(
-        [encoder.network.embed(batch, lambda token: np.array([start, token, end])) for batch in batches(tokens, 1024)]
-    )
-    # Vocabularies list common tokens first, after any placeholders and single characters.
-    listed = np.cumsum(
-        [
-            len((encoder.tokenizer.id_to_token(t) or "").strip("▁")) > 1
-            and "[" not in (encoder.tokenizer.id_to_token(t) or "")
-            for t in range(len(table))
-        ]
-    )
-    frequency = 1 / (listed + 6) / np.log(len(table))
-    return ((table - table.mean(0)) * np.sqrt(1e-4 / (1e-4 + frequency))[:, None]).astype(np.float32)
+    parts = batches(progress("Encoding tokens", "tokens", items=tokens), 1024)
+    return np.concatenate([encoder.network.embed(part, lambda token: np.array([start, token, end])) for part in parts])
 
 
-def reduced(table: np.ndarray, sample: np.ndarray) -> np.ndarray:
-    """The table in the directions along which `sample` varies most."""
-    return table @ np.linalg.eigh(sample.T @ sample)[1][:, ::-1][:, :DIMENSION]
+def importance(tokenizer: Tokenizer) -> np.ndarray:
+    """Less for common tokens, which vocabularies list first, after any placeholders and single characters."""
+    spellings = (tokenizer.id_to_token(token) or "" for token in range(tokenizer.get_vocab_size()))
+    rank = np.cumsum([len(spelling.strip("▁")) > 1 and "[" not in spelling for spelling in spellings])
+    frequency = 1 / (rank + 6) / np.log(len(rank))
+    return np.sqrt(1e-4 / (1e-4 + frequency)).astype(np.float32)
+
+
+def main_axes(sample: np.ndarray) -> np.ndarray:
+    return np.linalg.eigh(sample.T @ sample)[1][:, ::-1][:, :DIMENSION]
 
 
 def _prepare(name: str, target: Path) -> None:
-    if name in _FITTED:
-        with np.load(_FITTED[name]) as fitted:
-            table = fitted["steps"] * fitted["scales"][:, None]
-    else:
-        table = distilled_table(name)
-        table = reduced(table, table)
-    np.save(target / "table.npy", np.ascontiguousarray(table, np.float32))
+    if name in FITTED:
+        with np.load(FITTED[name]) as fitted:
+            np.save(target / "table.npy", np.ascontiguousarray(fitted["steps"] * fitted["scales"][:, None], np.float32))
+        return
+    encoder = text_encoder(name)
+    size = encoder.tokenizer.get_vocab_size()
+    sample = tokens_alone(encoder, range(0, size, size // _SAMPLED_TOKENS + 1))
+    axes = main_axes(sample - sample.mean(0))
+    np.savez(target / "distillation.npz", mean=sample.mean(0), axes=axes, importance=importance(encoder.tokenizer))
+    np.lib.format.open_memmap(target / "table.npy", "w+", np.float32, (size, axes.shape[1])).flush()
+    np.save(target / "known.npy", np.zeros(size, bool))
 
 
 def _rows(rows: list[list[int]], width: int) -> csr_array:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from denota.progress import progress
 from denota.text import split_qualifier, stems, words
 
 _SPELLING_LENGTHS = range(3, 25)
+_NAMES_KEPT = 24
 _DEFINING_VERB = re.compile(r" (?:is|are|refers to) ")
 _BETWEEN_NAMES = re.compile(r"[,;:()\"“”]|\b(?:or|as|called|also|simply|just|sometimes|often)\b")
 _ARTICLES = frozenset({"a", "an", "the"})
@@ -25,9 +26,19 @@ class NameIndex:
         self.by_stems = Postings(arrays, "by_stems")
         self.by_word = Bm25(arrays, "by_word", catalog.entity_count)  # Entities, by the stems of all their names.
         self.by_gloss_name = Postings(arrays, "by_gloss_name")  # Entities, by the stem keys of `names_in_gloss`.
+        self._stems = Strings(arrays, "stems")
+        self._by_spelling = Postings(arrays, "by_spelling")
         self._words = Strings(arrays, "words")
         self._word_counts = arrays["word_counts"]
         self._by_deletion = Postings(arrays, "by_deletion")
+
+    def stems_of(self, entity: int) -> list[set[str]]:
+        """The stems of each of an entity's first names."""
+        return [set(key.split()) for key in self._stems[entity].split("\n")]
+
+    def counts(self, tokens: list[str]) -> list[int]:
+        """How many names have each word."""
+        return [int(self._word_counts[rows[0]]) if rows else 0 for rows in self._by_spelling.find(tokens)]
 
     def similar_words(self, word: str) -> dict[str, int]:
         """Known words at most one deletion away on each side, `word` included, with how many names have each."""
@@ -55,23 +66,25 @@ def index_names(catalog: Catalog, language: str) -> Named:
         " ".join(words(split_qualifier(name)[0])) for name in progress("Indexing names", "names", items=catalog.names)
     ]
     yield from Postings.pack("by_key", ([name.replace(" ", "") or catalog.names[row]] for row, name in enumerate(bare)))
-    yield from Postings.pack("by_stems", ([stem_key(name.split(), language)] if name else [] for name in bare))
+    counts = Counter(word for name in bare for word in name.split())
+    stem_of = dict(zip(counts, stems(list(counts), language), strict=True))
+    keys = [" ".join(sorted([stem_of[word] for word in name.split()])) for name in bare]
+    del bare, stem_of
+    yield from Postings.pack("by_stems", ([key] if key else [] for key in keys))
 
-    def documents() -> Iterator[list[str]]:
-        offsets = catalog.name_offsets.tolist()
-        for entity in range(catalog.entity_count):
-            yield stems(" ".join(bare[offsets[entity] : offsets[entity + 1]]).split(), language)
-
+    runs = catalog.name_offsets.tolist()
+    yield from Strings.pack("stems", ("\n".join(keys[start:end][:_NAMES_KEPT]) for start, end in pairwise(runs)))
     # Many names with a word are evidence for an entity, not padding, so length counts for little.
-    yield from Bm25.pack_documents("by_word", documents(), k1=3, b=0.4)
+    documents = (" ".join(keys[start:end]).split() for start, end in pairwise(runs))
+    yield from Bm25.pack_documents("by_word", documents, k1=3, b=0.4)
 
     opening = (names_in_gloss(catalog.gloss_of(entity)) for entity in range(catalog.entity_count))
     yield from Postings.pack("by_gloss_name", ({stem_key(name, language) for name in names} for names in opening))
 
-    counts = Counter(word for name in bare for word in name.split())
     known = sorted(word for word in counts if len(word) in _SPELLING_LENGTHS and word.isalpha())
     yield from Strings.pack("words", known)
     yield "word_counts", np.array([counts[word] for word in known], np.int32)
+    yield from Postings.pack("by_spelling", ([word] for word in known))
     yield from Postings.pack("by_deletion", map(_deletions, known))
 
 

@@ -59,11 +59,10 @@ def link_jointly(
     return [_link(term, ranked.get(term, []), chosen.get(term), least) for term in terms]
 
 
-def relation_of(exact: float, broader: float, match: Match | None, keeps_head: bool) -> Relation:
+def _relation(exact: float, match: Match | None, keeps_head: bool) -> Relation:
     if exact >= SAME_FROM:
         return "same"
-    by_head = match.mention.reading == Reading.HEAD if match else keeps_head
-    return "broader" if by_head and broader >= exact / 2 else "related"
+    return "broader" if (match.mention.reading == Reading.HEAD if match else keeps_head) else "related"
 
 
 def _hash(term: Term) -> int:
@@ -103,7 +102,7 @@ def _rank(
                 scores = {name: round(float(values[row]), 2) for name, values in parts.items()}
                 scores |= {"identity": round(float(chances[row, 0]), 4)} if parts else {}
                 candidate = Candidate(catalog.iris[entity], catalog.labels[entity], round(float(right[row]), 4), scores)
-                found.append(Option(candidate, relation_of(*chances[row], match, keeps_head[row]), route(match)))
+                found.append(Option(candidate, _relation(chances[row, 0], match, keeps_head[row]), route(match)))
         yield found
 
 

@@ -16,6 +16,7 @@ from denota.text import name_key, split_qualifier, words
 # These methods have no model of their own doubt. This is roughly how often a name that one page has is right.
 _EXACT_NAME = 0.85
 _MAX_CANDIDATES = 10
+_TITLES = (NameKind.LABEL, NameKind.REDIRECT)
 
 
 def link_by_string(snapshot: Snapshot, terms: Sequence[Term]) -> list[Link]:
@@ -79,18 +80,12 @@ def _pages_named(snapshot: Snapshot, terms: Sequence[Term]) -> list[list[int]]:
     kinds, pages = catalog.name_kinds.data, catalog.name_pages.data
 
     def matches(name: str, rows: list[int]) -> list[int]:
-        folded, title = name.casefold(), name[:1].upper() + name[1:]
-        found = sorted(
-            (
-                kinds[row] not in (NameKind.LABEL, NameKind.REDIRECT),
-                text not in (name, title),
-                text != title.capitalize(),
-                pages[row],
-            )
-            for row in rows
-            if (text := catalog.names[row]).casefold() == folded
-        )
-        return list(dict.fromkeys(entry[-1] for entry in found))
+        folded = name.casefold()
+        found = [(row, text) for row in rows if (text := catalog.names[row]).casefold() == folded]
+        if len(found) > 1:
+            usual = (name, name[:1].upper() + name[1:], name.capitalize())
+            found.sort(key=lambda f: (kinds[f[0]] not in _TITLES, f[1] not in usual, f[1] != usual[2], pages[f[0]]))
+        return list(dict.fromkeys([pages[row] for row, _ in found]))
 
     # A term is tried as written before it is taken apart, so that `iPhone` and `Coca-Cola` are found whole.
     named = []

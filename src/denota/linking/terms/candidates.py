@@ -97,7 +97,10 @@ def match_names(snapshot: Snapshot, analyses: Sequence[Analysis]) -> list[Matche
     for analysis, of_term in zip(analyses, matches, strict=True):
         for mention in analysis.mentions:
             for entity, *way in reached[mention.tokens]:
-                of_term.setdefault(entity, []).append(Match(mention, *way))
+                match = Match(mention, *way)
+                # One word of a compound that a gloss happens to open with is too weak a lead.
+                if match.kind != NameKind.IN_GLOSS or mention.coverage == 1 or entity in of_term:
+                    of_term.setdefault(entity, []).append(match)
     return matches
 
 
@@ -115,7 +118,7 @@ def _spelling(asked: list[str], found: list[str]) -> Spelling:
 def retrieve(
     snapshot: Snapshot, analyses: Sequence[Analysis], queries: np.ndarray, matches: Sequence[Matches]
 ) -> list[list[int]]:
-    """For each term, entities that no reading of it names, but that share its words or are near `queries` in meaning."""
+    """For each term, entities that no reading of it names, but that share its words or are near it in meaning."""
     catalog, meanings, retrieved = snapshot.catalog, snapshot.meanings, []
     nearest = meanings.index.nearest(queries, _POOL, probes=_PROBES)
     for analysis, query, near, matched in zip(analyses, queries, nearest, matches, strict=True):

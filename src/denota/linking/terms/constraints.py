@@ -51,8 +51,9 @@ def assign(chances: Sequence[Mapping[str, float]], no_link: float) -> list[str |
     edges = [(row, column_of[iri], chance) for row, of_term in enumerate(chances) for iri, chance in of_term.items()]
     edges += [(row, len(iris) + row, no_link) for row in range(len(chances))]
     rows, columns, worth = np.array(edges).reshape(-1, 3).T
-    # Costs must be above zero, which a sparse matrix would take for no edge.
+    # Costs are above zero, which would mean no edge, and whole, since SciPy's solver can cycle on rounding errors.
     costs = csr_array(
-        (2 - worth, (rows.astype(np.int32), columns.astype(np.int32))), (len(chances), len(iris) + len(chances))
+        (np.rint((2 - worth) * 10_000), (rows.astype(np.int32), columns.astype(np.int32))),
+        (len(chances), len(iris) + len(chances)),
     )
     return [iris[column] if column < len(iris) else None for column in min_weight_full_bipartite_matching(costs)[1]]

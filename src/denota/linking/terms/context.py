@@ -151,7 +151,7 @@ def _discriminant(vectors: np.ndarray, mixing: csr_array, own: np.ndarray) -> np
 
 
 def _top_cosines(vectors: np.ndarray, terms: np.ndarray, own: np.ndarray) -> np.ndarray:
-    """Each row's highest cosines with other terms, best first: a twentieth of them, so that one topic of many counts."""
+    """Each row's highest cosines with other terms, best first. Only a twentieth, so one topic of many counts."""
     count = min(max(4, len(terms) // 20), len(terms) - 1)
     blocks = []
     for start in range(0, len(vectors), 4096):

@@ -41,7 +41,7 @@ def route(match: Match | None) -> str:
 
 
 def score_parts(weights: Weights, matrix: np.ndarray, terms: np.ndarray) -> dict[str, np.ndarray]:
-    """For each kind of evidence, the log-odds that each row would lose if the term's candidates were all alike in it."""
+    """For each kind of evidence, the log-odds each row would lose if its term's candidates were alike in it."""
     groups = context.Groups(terms)
     average = groups.sum(matrix) / groups.sum(np.ones(len(terms)))[:, None]
 

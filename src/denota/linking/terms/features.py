@@ -1,19 +1,18 @@
 """What can be said of a candidate from its term alone: how the names match, and what sort of entity it is."""
 
 import re
-from collections import Counter
 from math import log1p
 
 from rapidfuzz.distance import Indel
 
-from denota.kg.indexes.catalog import Catalog, NameKind
+from denota.kg.indexes.catalog import NameKind
+from denota.kg.snapshot import Snapshot
 from denota.linking.terms.candidates import Match, Spelling
 from denota.linking.terms.mentions import Analysis, Reading
 from denota.text import split_qualifier, stems, words
 
 _YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d\b")
 _CAPITALISED = re.compile(r" [A-Z]")
-_NAMES_READ = 24
 _KIND_WORDS = 20
 _GLOSS_CHARACTERS = 200
 
@@ -64,13 +63,14 @@ TERM_FEATURES = ("term_words", "one_word", "term_letters", "unknown_words", "pre
 class EntityWords:
     """An entity's texts, cut into stems once for all the terms that it is a candidate of."""
 
-    def __init__(self, catalog: Catalog, entity: int, language: str) -> None:
+    def __init__(self, snapshot: Snapshot, entity: int) -> None:
+        catalog, language = snapshot.catalog, snapshot.settings.language
         label, qualifier = split_qualifier(catalog.labels[entity])
         gloss = catalog.gloss_of(entity)[:_GLOSS_CHARACTERS]
         self.bare, tokens = label.lower(), words(label)
         self.label, self.qualifier = stems(tokens, language), stems(words(qualifier), language)
-        self.names = [set(stems(words(name), language)) for name in catalog.names_of(entity, _NAMES_READ)]
-        self.name_counts = Counter(stem for name in self.names for stem in name)
+        self.names = snapshot.names.stems_of(entity)
+        self.name_stems = set().union(*self.names, self.qualifier)
         gloss_words = words(gloss)
         gloss_stems = stems(gloss_words, language)
         self.gloss = set(gloss_stems)
@@ -135,8 +135,8 @@ def word_features(analysis: Analysis, language: str, entities: list[EntityWords]
             head in entity.label,
             head in entity.qualifier,
             Indel.normalized_similarity(written, entity.bare),
-            len(term & entity.name_counts.keys()) / size,
-            entity.name_counts[head] / len(entity.names),
+            len(term & entity.name_stems) / size,
+            sum(head in name for name in entity.names) / len(entity.names),
             log1p(sum(term <= name for name in entity.names)),
             len(term & entity.gloss) / size,
             head in entity.gloss,

@@ -14,6 +14,7 @@ _FUNCTION_WORDS = _PREPOSITIONS | {"a", "an", "the", "and", "or"}
 _MAX_WORDS = 8
 _MAX_SYNONYMS = 8
 _RESPELLINGS = 3
+_COMMON_WORD = 40  # A word that this many names have is taken as meant.
 
 
 class Reading(IntEnum):
@@ -57,8 +58,8 @@ def analyse(phrase: Phrase, synonyms: tuple[str, ...], index: NameIndex) -> Anal
     mentions += [Mention(tuple(words(name)), Reading.SYNONYM) for name in (*phrase.synonyms, *synonyms)[:_MAX_SYNONYMS]]
 
     repaired, unknown = [], 0
-    for at, word in enumerate(written[: _MAX_WORDS * 4]):
-        count, better = _respellings(word, index)
+    for at, (word, count) in enumerate(zip(written, index.counts(written[: _MAX_WORDS * 4]), strict=False)):
+        better = _respellings(word, count, index) if count < _COMMON_WORD else []
         mentions += [
             Mention((*written[:at], other, *written[at + 1 :]), Reading.RESPELT, respelt=True) for other in better
         ]
@@ -86,20 +87,20 @@ def _content(tokens: list[str]) -> list[str]:
     return [token for token in tokens if token not in _FUNCTION_WORDS]
 
 
-def _respellings(word: str, index: NameIndex) -> tuple[int, list[str]]:
-    """How many names have the word, and the similar words that are far more common."""
+def _respellings(word: str, count: int, index: NameIndex) -> list[str]:
+    """The similar words that are far more common than a word that `count` names have."""
     similar = index.similar_words(word)
-    count = similar.pop(word, 0)
+    similar.pop(word, None)
     # A slip seldom hits the first letter, and more often drops a letter than adds or changes one.
     likely = {w: n * (3 if len(w) > len(word) else 1) * (1 if w[0] == word[0] else 0.1) for w, n in similar.items()}
     ranked = sorted(likely, key=likely.__getitem__, reverse=True)[:_RESPELLINGS]
-    return count, [other for other in ranked if likely[other] > 20 * count and count < 10]
+    return [other for other in ranked if likely[other] > 20 * count]
 
 
 def _split(word: str, index: NameIndex) -> list[str]:
     """Two known words that were run together."""
     pairs = [[word[:at], word[at:]] for at in range(3, min(len(word), 30) - 2)]
-    rarer = [min(index.similar_words(part).get(part, 0) for part in pair) for pair in pairs]
+    rarer = [min(index.counts(pair)) for pair in pairs]
     return pairs[rarer.index(max(rarer))] if any(rarer) else []
 
 

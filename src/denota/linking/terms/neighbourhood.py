@@ -12,6 +12,7 @@ from denota.queries import AnyOf, select_for
 _DEPTH = 12
 _MAX_PARENTS = 24
 _MAX_RELATED = 200
+_MEAN_ANCESTORS = 40
 _MAX_FRONTIER = 20_000  # Wikipedia's categories widen for ever, so the climb stops once it has spread this far.
 
 
@@ -34,11 +35,9 @@ def fetch_neighbourhood(snapshot: Snapshot, entities: Sequence[int]) -> Neighbou
     iris = [snapshot.catalog.iris[entity] for entity in entities]
     related = _neighbours(snapshot, iris, snapshot.present("related"), _MAX_RELATED)
     parents: dict[str, list[str]] = {}
-    frontier = iris
+    frontier, broader = iris, snapshot.present("broader")
     for _ in range(_DEPTH):
-        parents |= dict.fromkeys(frontier, []) | _neighbours(
-            snapshot, frontier, snapshot.present("broader"), _MAX_PARENTS
-        )
+        parents |= _neighbours(snapshot, frontier, broader, _MAX_PARENTS)
         frontier = sorted({parent for iri in frontier for parent in parents[iri]} - parents.keys())
         if not frontier or len(frontier) > _MAX_FRONTIER:
             break
@@ -49,17 +48,18 @@ def fetch_neighbourhood(snapshot: Snapshot, entities: Sequence[int]) -> Neighbou
             columns.setdefault(iri, len(columns))
     step_up = _matrix(parents, columns)
     family = ancestry = step_up[: len(iris)]
-    for _ in range(_DEPTH - 1 if step_up.nnz < 1.5 * len(parents) + len(columns) else 2):
-        ancestry = (ancestry @ step_up).sign()
+    for _ in range(_DEPTH - 1):
+        if ancestry.nnz < _MEAN_ANCESTORS * len(iris):
+            ancestry = (ancestry @ step_up).sign()
     return Neighbourhood(family, ancestry, _matrix(related, columns)[: len(iris)], [parents[iri] for iri in iris])
 
 
 def _neighbours(snapshot: Snapshot, iris: list[str], path: AnyOf, most: int) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
+    found: dict[str, list[str]] = {iri: [] for iri in iris}
     for entity, neighbour in select_for(snapshot.store, "neighbours", iris if path.predicates else [], path=path):
         # That something is a class or a concept says nothing about its topic.
         if not neighbour.value.startswith("http://www.w3.org/"):
-            found.setdefault(entity.value, []).append(neighbour.value)
+            found[entity.value].append(neighbour.value)
     return {iri: sorted(set(neighbours))[:most] for iri, neighbours in found.items()}
 
 

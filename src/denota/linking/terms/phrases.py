@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from denota.text import split_camel_case, split_qualifier
 
+_PLAIN = re.compile("[a-z]+(?:[ _][a-z]+)*")
 # SUN and Places file a scene under its first letter; Places also puts a class number after it.
 _FILED = re.compile(r"/?([a-z])/(\1[^/]+?)(?:/(.+?))?(?:\s+\d+)?", re.IGNORECASE)
 _CYC_STYLE = re.compile(r"((?:[A-Z][a-z]+)+)-([A-Z][A-Za-z0-9-]+)")
@@ -19,6 +20,8 @@ class Phrase(NamedTuple):
 
 def read_phrase(term: str) -> Phrase:
     """`b/bakery/shop`, `bat_(animal)` and `Fork-SilverwarePiece` each have a qualifier; `car;auto` has a synonym."""
+    if _PLAIN.fullmatch(term):
+        return Phrase(term.replace("_", " "))
     text, *others = [part.strip() for part in term.split(";") if part.strip()] or [term.strip()]
     synonyms = tuple(map(_spaced, others))
     if filed := _FILED.fullmatch(text):

@@ -1,5 +1,6 @@
 """The candidates of a whole list as flat arrays, a row for each pair of a term and an entity."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -34,6 +35,7 @@ FIXED_FEATURES = (
     *features.WORD_FEATURES,
     *features.ENTITY_FEATURES,
     *features.TERM_FEATURES,
+    "smallness",
     *MEANING_FEATURES,
 )
 
@@ -89,14 +91,15 @@ def make_pool(snapshot: Snapshot, terms: Sequence[Term], context: str = "", narr
     chosen = [_shortlist(snapshot, *of_term) for of_term in zip(found, matched, queries, strict=True)]
 
     distinct, inverse = np.unique(np.array([e for entities in chosen for e in entities], int), return_inverse=True)
-    described = {entity: features.EntityWords(catalog, entity, language) for entity in distinct.tolist()}
-    rows, ranks = [], []
+    described = {entity: features.EntityWords(snapshot, entity) for entity in distinct.tolist()}
+    # In a small knowledge base, a matching name is seldom a coincidence.
+    rows, ranks, smallness = [], [], max(0.0, math.log10(20_000 / catalog.entity_count))
     for analysis, matches, entities in zip(analyses, matched, chosen, strict=True):
         of_term, named = features.term_features(analysis), sum(entity in matches for entity in entities)
         overlaps = features.word_features(analysis, language, [described[entity] for entity in entities])
         for at, (entity, overlap) in enumerate(zip(entities, overlaps, strict=True)):
             name = features.name_features(analysis, matches.get(entity, []))
-            rows.append([*name, *overlap, *described[entity].features, *of_term])
+            rows.append([*name, *overlap, *described[entity].features, *of_term, smallness])
             ranks.append(0 if entity in matches else 1 / (1 + at - named))
 
     owners = np.repeat(np.arange(len(terms)), [len(entities) for entities in chosen])

@@ -1,4 +1,4 @@
-"""The ranker: a few small networks that score all of a term's candidates together. `benchmarks/fit_linker.py` fits it."""
+"""The ranker: small networks that score a term's candidates together. `benchmarks/fit_linker.py` fits it."""
 
 from functools import cache
 from pathlib import Path

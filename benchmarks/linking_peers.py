@@ -1,0 +1,58 @@
+"""Runs one peer for `linking_speed.py`, in the peers' own environment, and prints its terms a second."""
+
+import json
+import sys
+import time
+from pathlib import Path
+
+WARM_UP = 20
+
+
+def entities(folder):
+    with (folder / "names.jsonl").open(encoding="utf-8") as file:
+        yield from map(json.loads, file)
+
+
+def prepare(folder):
+    """Gilda starts from its own resource file, which is made beforehand, as our knowledge base is."""
+    from gilda import Term
+    from gilda.process import normalize
+    from gilda.term import dump_terms
+
+    terms = (
+        Term(normalize(name), name, "dbpedia", iri, names[0], "synonym" if at else "name", "dbpedia")
+        for iri, names in entities(folder)
+        for at, name in enumerate(names)
+        if normalize(name)
+    )
+    dump_terms(terms, folder / "gilda.tsv.gz")
+    return lambda terms: None
+
+
+def gilda(folder):
+    from gilda import Grounder
+
+    grounder = Grounder(folder / "gilda.tsv.gz")
+    return lambda terms: [grounder.ground(term) for term in terms]
+
+
+def text2term(folder):
+    from text2term.term import OntologyTerm
+    from text2term.tfidf_mapper import TFIDFMapper
+
+    mapper = TFIDFMapper({iri: OntologyTerm(iri, names[:1], synonyms=names[1:]) for iri, names in entities(folder)})
+    return lambda terms: mapper.map(terms, terms, max_mappings=3, min_score=0.3)
+
+
+def main(peer, folder, file):
+    link = {"prepare": prepare, "gilda": gilda, "text2term": text2term}[peer](Path(folder))
+    terms = (Path(folder) / file).read_text(encoding="utf-8").splitlines()
+    if peer == "gilda":  # text2term keeps nothing between calls, so it has nothing to warm.
+        link(terms[:WARM_UP])
+    started = time.perf_counter()
+    link(terms[WARM_UP:])
+    print(len(terms[WARM_UP:]) / (time.perf_counter() - started))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
