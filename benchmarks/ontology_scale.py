@@ -1,6 +1,6 @@
 """Time `denota export` on ENVO, and on an ontology ten times its size.
 
-    python benchmarks/ontology_scale.py --data DIR --kb KB
+    python benchmarks/ontology_scale.py --data DIR --work DIR
 
 The large one is ten copies of ENVO under different IRIs. Each copy after the first puts a word of its own, drawn from
 ENVO's labels, before every label, synonym and definition, so that no work on one copy can be reused for another.
@@ -16,6 +16,7 @@ import time
 from pathlib import Path
 
 from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, serialize
+from workspace import add_folders, knowledge_base
 
 from denota.formats import write_rows
 from denota.kg.vocabulary import RDFS
@@ -51,18 +52,17 @@ def timed(*arguments: object) -> dict[str, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--kb", required=True)
+    parser = add_folders(argparse.ArgumentParser(description=__doc__))
     parser.add_argument("--method", action="append")
     options = parser.parse_args()
+    kb = knowledge_base(options, "slice").folder
     envo, rows = read_ontology(options.data / "ontologies" / "envo.ttl.gz").quads, []
     with tempfile.TemporaryDirectory() as folder:
         for count in (1, 10):
             source, out = Path(folder) / f"envo-{count}.ttl", Path(folder) / "linked.ttl"
             serialize(quads := copies(envo, count), source, RdfFormat.TURTLE)
             for method in options.method or ["redirect", "auto"]:
-                figures = timed("export", source, "--kb", options.kb, "--method", method, "-o", out)
+                figures = timed("export", source, "--kb", kb, "--method", method, "-o", out)
                 rows.append({"copies": count, "triples": len(quads), "method": method} | figures)
     write_rows(rows, "table", sys.stdout)
 

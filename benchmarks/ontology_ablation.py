@@ -1,0 +1,48 @@
+"""What an ontology's own knowledge adds to linking KnowRob.
+
+    python benchmarks/ontology_ablation.py --data DIR --work DIR --weights FILE
+
+The shipped ranker has seen KnowRob's gold, so `--weights` must come from `fit_linker.py` with that set left out.
+"""
+
+import argparse
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from workspace import add_folders, knowledge_base
+
+from denota import Term
+from denota.formats import write_rows
+from denota.linking.terms import ranker
+from denota.linking.terms.options import LinkOptions
+from denota.ontologies.documents import ReadOptions, read_document
+from denota.workflows.curation import linking_gold, score_document
+
+RUNS = [
+    ("redirect", ()),
+    ("auto", ()),
+    ("auto", ("description", "synonyms")),
+    ("auto", ("neighbours",)),
+    ("auto", ("description", "synonyms", "neighbours")),
+]
+
+
+def main():
+    parser = add_folders(argparse.ArgumentParser(description=__doc__))
+    parser.add_argument("--weights", type=Path, required=True)
+    options = parser.parse_args()
+    ranker.WEIGHTS_FILE = options.weights
+    snapshot = knowledge_base(options, "slice").snapshot()
+    whole = read_document(options.data / "ontologies" / "knowrob_hydro.owl", snapshot.settings, ReadOptions())
+    terms, gold = linking_gold(snapshot, options.data / "terms" / "knowrob.dbpedia.tsv")
+    rows = []
+    for method, hints in RUNS:
+        kept = [Term(term.text, term.source, **{hint: getattr(term, hint) for hint in hints}) for term in whole.terms]
+        scored = score_document(snapshot, replace(whole, groups=[kept]), terms, gold, LinkOptions(method=method))
+        rows.append({"method": method, "given": ", ".join(("names", *hints))} | scored.figures)
+    write_rows(rows, "table", sys.stdout)
+
+
+if __name__ == "__main__":
+    main()
