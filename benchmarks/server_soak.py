@@ -58,13 +58,13 @@ def build_repeatedly(folder, until):
 
 
 def megabytes(process):
-    """Of the server and its query processes together, leaving out mapped files."""
-    total = 0
+    """Of the server, and of its query processes with their number, leaving out mapped files."""
+    sizes = []
     for member in (process, *process.children()):
         with suppress(psutil.Error):
             memory = member.memory_info()
-            total += memory.rss - getattr(memory, "shared", 0)
-    return total >> 20
+            sizes.append((memory.rss - getattr(memory, "shared", 0)) >> 20)
+    return f"{sizes[0]}+{sum(sizes[1:])} ({len(sizes) - 1})"
 
 
 def main():
@@ -104,7 +104,7 @@ def main():
     decided = {row: iri for _, decisions in results for row, iri in decisions.items()}
     lost = sum(not links[row - 1].reviewed or links[row - 1].iri != iri for row, iri in decided.items())
     print(f"statuses {dict(statuses)}; {builds.result()} builds; {lost} of {len(decided)} rows lost their decision")
-    print("memory in MB, at each eighth of the run:", *memory)
+    print("MB in the server + its children (how many), at each eighth of the run:", *memory)
     sys.exit(bool(lost or statuses.keys() - {200}))
 
 

@@ -50,7 +50,7 @@ class Jobs:
         job = self._jobs[key]
         # The bars that the command line would show. Of nested ones, the latest is the one that moves.
         with tqdm.get_lock():
-            bars = [bar for bar in getattr(tqdm, "_instances", ()) if getattr(bar, "total", None)]
+            bars = [bar for bar in getattr(tqdm, "_instances", ()) if getattr(bar, "n", 0) and bar.total]
         if job.state == "running" and bars:
             bar = max(bars, key=lambda bar: getattr(bar, "start_t", 0))
             return job.model_copy(update={"stage": bar.desc, "done": bar.n, "total": bar.total})
