@@ -16,7 +16,9 @@ from denota.kg.indexes.catalog import NameKind
 from denota.kg.iris import dbpedia_iri
 from denota.kg.vocabulary import SKOS, Namespace
 from denota.linking import evaluation
-from denota.linking.terms.phrases import read_phrase
+from denota.linking.terms.candidates import Spelling, match_names
+from denota.linking.terms.mentions import Reading, analyse
+from denota.linking.terms.phrases import Phrase, read_phrase
 from denota.linking.terms.pool import Pool, make_pool
 from denota.ontologies.term_lists import terms_in
 from denota.queries import select
@@ -77,7 +79,7 @@ def variations(whole: Labelled, rng: np.random.Generator):
 
 
 def in_miniature(whole: Labelled, snapshot, terms, gold, folder: Path):
-    """The same list against a small knowledge base, like one that a user writes: most answers, few rivals, few names."""
+    """The same list against a small knowledge base, as a user might write it: most answers, few rivals and names."""
     rng, catalog, pool, quads = random.Random(0), snapshot.catalog, whole.pool, []
     kept = {
         e
@@ -114,8 +116,9 @@ def drawn_lists(data: Path, dbpedia, wordnet, taken: set[str]):
     rng = random.Random(0)
     kinds = [
         (wordnet, _subtrees(wordnet, data, rng), 130),
-        (dbpedia, _gloss_topics(dbpedia, rng), 80),
-        (dbpedia, _close_topics(dbpedia, rng), 400),
+        (dbpedia, _across(wordnet, dbpedia, data, rng), 260),
+        (dbpedia, _gloss_topics(dbpedia, rng), 60),
+        (dbpedia, _close_topics(dbpedia, rng), 350),
     ]
     for snapshot, topics, count in kinds:
         for _ in range(count):
@@ -126,7 +129,7 @@ def drawn_lists(data: Path, dbpedia, wordnet, taken: set[str]):
 
 def _roughened(snapshot, drawn, rng):
     """Users give hints for some lists only, mistype a few terms, and ask for things that aren't there."""
-    hints = rng.choice([(), (), (), ("description",), ("neighbours",), ("description", "neighbours")])
+    hints = rng.choice([(), (), ("description",), ("neighbours",), *[("description", "neighbours")] * 2])
     lower, with_synonyms, terms, gold = rng.random() < 0.6, rng.random() < 0.25, [], []
     for term, entity, parents in drawn:
         text, luck = term.text.lower() if lower else term.text, rng.random()
@@ -136,7 +139,10 @@ def _roughened(snapshot, drawn, rng):
         elif luck < 0.06 and len(text) > 5:
             at = rng.randrange(1, len(text))
             text = text[:at] + text[at + 1 :]
-        given = {hint: getattr(term, hint) for hint in hints if answers}
+        # A hint often says little of its own term, as another term's would.
+        given = {
+            hint: getattr(rng.choice(drawn)[0] if rng.random() < 0.25 else term, hint) for hint in hints if answers
+        }
         if with_synonyms and answers and rng.random() < 0.7:
             # Some synonyms are loose, and some terms are known to the knowledge base by a synonym only.
             loose = [rng.choice(term.neighbours)] if term.neighbours and rng.random() < 0.25 else []
@@ -194,6 +200,29 @@ def _subtrees(snapshot, data, rng):
         yield drawn
 
 
+def _across(taxonomy, snapshot, data, rng):
+    """A branch of one knowledge base linked to another, as an ontology is, with hints in the taxonomy's own words.
+
+    Only names with one sense on each side are kept, since their answer is all but certain.
+    """
+    for branch in _subtrees(taxonomy, data, rng):
+        terms = [replace(term, description=taxonomy.catalog.gloss_of(entity)) for term, entity, _ in branch]
+        senses = taxonomy.names.by_key.find(name_key(term.text) for term in terms)
+        matches = match_names(snapshot, [analyse(Phrase(term.text), (), snapshot.names) for term in terms])
+        drawn = []
+        for term, own, found in zip(terms, senses, matches, strict=True):
+            whole = [entity for entity, ways in found.items() if any(map(_is_plain, ways))]
+            if len(own) == 1 and len(whole) == 1 and term.text.islower():
+                drawn.append((term, whole[0], []))
+        yield drawn
+
+
+def _is_plain(match):
+    return (
+        match.mention.reading == Reading.WHOLE and match.spelling <= Spelling.PLURAL and match.kind != NameKind.IN_GLOSS
+    )
+
+
 def _gloss_topics(snapshot, rng):
     """Entities whose glosses open with the same word, such as "river". The gloss's end is the description."""
     catalog, members = snapshot.catalog, defaultdict(list)
@@ -227,7 +256,7 @@ def _close_topics(snapshot, rng):
             tokens = split_qualifier(catalog.labels[entity])[0].split()
             if len(drawn) < size and tokens[-1].lower() not in used:
                 used.add(tokens[-1].lower())
-                text = tokens[-1] if rng.random() < 0.4 else " ".join(tokens)
+                text = tokens[-1] if rng.random() < 0.25 else " ".join(tokens)
                 topic = tuple(catalog.labels[everyday[at]] for at in rng.sample(near, 2))
                 drawn.append((Term(text, None, catalog.gloss_of(entity)[150:], (), topic), entity, []))
         yield drawn

@@ -59,7 +59,7 @@ class Network(torch.nn.Module):
 
         alone = self.own(inputs).relu()
         alone = alone * (torch.rand(count, HIDDEN) > 0.15)[terms] / 0.85
-        pooled = torch.zeros(count, HIDDEN).index_reduce(0, terms, alone, "amax")
+        pooled = torch.segment_reduce(alone, "max", lengths=terms.bincount())
         together = self.mixed(torch.cat([alone, pooled[terms]], 1)).relu()
         score, exactness, slack = self.out(torch.cat([together, inputs], 1)).T
         odds = score.clamp(-30, 30).exp()

@@ -206,3 +206,12 @@ def test_derived_indexes_are_made_again(kb, starter, damage):
 def test_real_dbpedia_samples_need_no_settings(data, tmp_path):
     kb = KnowledgeBase.build(tmp_path / "kb", data / "dbpedia-formats", **LAZY)
     assert [link.iri for link in kb.link(["KLM", "normandy"])] == [DBR + "KLM", DBR + "Normandy"]
+
+
+def test_an_index_made_again_does_not_take_saved_statements_for_entities(kb, from_turtle):
+    other = from_turtle('ex:seat rdfs:label "chair" ; rdfs:comment "A seat for one person." .')
+    kb.align(other, method="redirect")
+    before = kb.info()["entities"]
+    shutil.rmtree(kb.folder / "indexes")
+    assert kb.query("ASK { <http://example.org/seat> rdfs:label [] }")
+    assert KnowledgeBase(kb.folder).info()["entities"] == before

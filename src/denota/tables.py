@@ -158,7 +158,7 @@ def _sheet_lines(path: Path, keys: set[str]) -> list[Cells]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(_read_bytes(path)))
         for name in book.sheet_names:
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             rows = enumerate(sheet.to_python(), (sheet.start or (0, 0))[0] + 1)
             lines = [(line, list(map(_cell_text, row))) for line, row in rows if any(str(c).strip() for c in row)]
             if _find_header(lines, keys)[0]:

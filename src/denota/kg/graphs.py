@@ -4,7 +4,10 @@ The default graph holds every triple once, which gives queries a union with set 
 user's triples stand in their named graph too, which is how they are found again to be replaced.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from pyoxigraph import DefaultGraph, NamedNode, Quad, Store, Triple
 
@@ -39,6 +42,20 @@ def graph_triples(store: Store, graph: NamedNode) -> list[Triple]:
 def user_graphs(store: Store) -> list[NamedNode]:
     named = (graph for graph in store.named_graphs() if isinstance(graph, NamedNode))
     return sorted((g for g in named if g.value.startswith(OURS) and g != _ALSO_IN_SOURCES), key=str)
+
+
+@contextmanager
+def sources_only(store: Store, scratch_in: Path) -> Iterator[Store]:
+    """The store as its build saw it, before anything that users have saved."""
+    if not user_graphs(store):
+        yield store
+        return
+    with TemporaryDirectory(dir=scratch_in, ignore_cleanup_errors=True) as scratch:
+        store.backup(Path(scratch) / "store")
+        copy = Store(Path(scratch) / "store")
+        for graph in user_graphs(copy):
+            put_graph(copy, graph, [])
+        yield copy
 
 
 def copy_user_graphs(source: Store, target: Store) -> None:

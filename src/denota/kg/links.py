@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import fields
 
 from pyoxigraph import Literal, NamedNode, Store, Triple
 from xxhash import xxh3_64_hexdigest
@@ -84,9 +84,10 @@ def link_statements(name: str, links: Sequence[Link]) -> Iterator[Triple]:
 
 def save_links(snapshot: Snapshot, name: str, proposed: Sequence[Link]) -> None:
     """Make the linker's results the whole of the list called `name`."""
+    records = [Literal(json.dumps(link, default=_fields, ensure_ascii=False)) for link in proposed]
     with small_write(snapshot.folder) as draft:
         replaced = draft.store.contains_named_graph(mint("list", name))
-        _put(draft.store, snapshot.catalog, name, proposed)
+        _put(draft.store, snapshot.catalog, name, records)
     log.info("Saved as the list %s%s", name, ", in place of its earlier links" if replaced else "")
 
 
@@ -97,33 +98,35 @@ def is_saved(snapshot: Snapshot, name: str) -> bool:
 def saved_links(snapshot: Snapshot, name: str) -> list[Link]:
     if not is_saved(snapshot, name):
         raise InputError(f"no saved list is called {name}")
-    return with_reviews(snapshot.store, snapshot.catalog, name, _proposed(snapshot.store, name))
+    return with_reviews(snapshot.store, snapshot.catalog, name, map(_link, _records(snapshot.store, name)))
 
 
 def save_reviews(snapshot: Snapshot, name: str, reviews: Mapping[Term, Review]) -> None:
     """Record decisions, and bring the list's saved links into line with them."""
     with small_write(snapshot.folder) as draft:
         write_reviews(draft.store, name, {term_iri(name, term): review for term, review in reviews.items()})
-        if proposed := _proposed(draft.store, name):
-            _put(draft.store, snapshot.catalog, name, proposed)
+        if records := _records(draft.store, name):
+            _put(draft.store, snapshot.catalog, name, records)
 
 
-def _put(store: Store, catalog: Catalog, name: str, proposed: Sequence[Link]) -> None:
+def _put(store: Store, catalog: Catalog, name: str, records: Sequence[Literal]) -> None:
     """The triples state the links as reviewed. The linker's own result is kept too, so a review can be taken back."""
-    records = (
-        Triple(mint("link", name, str(position)), DN.record, Literal(json.dumps(asdict(link), ensure_ascii=False)))
-        for position, link in enumerate(proposed, 1)
-    )
-    reviewed = with_reviews(store, catalog, name, proposed)
-    put_graph(store, mint("list", name), [*link_statements(name, reviewed), *records])
+    kept = (Triple(mint("link", name, str(at)), DN.record, record) for at, record in enumerate(records, 1))
+    reviewed = with_reviews(store, catalog, name, map(_link, records))
+    put_graph(store, mint("list", name), [*link_statements(name, reviewed), *kept])
 
 
-def _proposed(store: Store, name: str) -> list[Link]:
-    links = []
-    for (record,) in select(store, "saved_rows", graph=mint("list", name)):
-        fields = json.loads(record.value)
-        given = fields.pop("input")
-        term = Term(**given | {key: tuple(given[key]) for key in ("synonyms", "neighbours")})
-        candidates = [Candidate(**candidate) for candidate in fields.pop("candidates")]
-        links.append(Link(term, candidates=candidates, **fields))
-    return links
+def _records(store: Store, name: str) -> list[Literal]:
+    return [record for (record,) in select(store, "saved_rows", graph=mint("list", name))]
+
+
+def _fields(record: Link | Term | Candidate) -> dict[str, object]:
+    return {field.name: getattr(record, field.name) for field in fields(record)}
+
+
+def _link(record: Literal) -> Link:
+    link = json.loads(record.value)
+    given = link.pop("input")
+    term = Term(**given | {key: tuple(given[key]) for key in ("synonyms", "neighbours")})
+    candidates = [Candidate(**candidate) for candidate in link.pop("candidates")]
+    return Link(term, candidates=candidates, **link)

@@ -8,6 +8,7 @@ from pyoxigraph import Store
 
 from denota.kg.embeddings import View, make_views
 from denota.kg.generations import Generation
+from denota.kg.graphs import sources_only
 from denota.kg.indexes.arrays import Bm25, Named
 from denota.kg.indexes.catalog import Catalog
 from denota.kg.indexes.documents import index_documents
@@ -44,7 +45,11 @@ class Snapshot:
 
     @cached_property
     def catalog(self) -> Catalog:
-        return Catalog(self.shelf.get("catalog", lambda: survey(self.store, self.settings)))
+        def build() -> Named:
+            with sources_only(self.store, self.shelf.folder) as store:
+                yield from survey(store, self.settings)
+
+        return Catalog(self.shelf.get("catalog", build))
 
     @cached_property
     def names(self) -> NameIndex:

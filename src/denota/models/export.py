@@ -48,7 +48,7 @@ def export_picture_model(name: str, target: Path) -> None:
         load = _from_open_clip if (source / "open_clip_config.json").exists() else _from_transformers
         pictures, texts, preprocessing = load(source)
         _export(pictures, torch.zeros(1, 3, *preprocessing["size"]), target / "pictures.onnx")
-        _export(texts, caption_tokenizer(source)(["a"]), target / "captions.onnx")
+        _export(texts, caption_tokenizer(source)(["a"]), target / "captions.onnx", outliers=True)
     (target / "preprocessing.json").write_text(json.dumps(preprocessing))
     (target / "tokenizer").mkdir()
     for file in source.glob("*"):
@@ -93,7 +93,7 @@ def _from_transformers(source: Path) -> tuple[_Tower, _Tower, dict[str, Any]]:
     return pictures, texts, preprocessing
 
 
-def _export(tower: _Tower, example: Any, file: Path, *, any_length: bool = False) -> None:
+def _export(tower: _Tower, example: Any, file: Path, *, any_length: bool = False, outliers: bool = False) -> None:
     import_onnxruntime()
     from onnxruntime.quantization import quantize_dynamic
 
@@ -103,8 +103,13 @@ def _export(tower: _Tower, example: Any, file: Path, *, any_length: bool = False
         torch.onnx.export(tower.eval(), (example,), exact, input_names=["input"], dynamic_shapes=shapes, verbose=False)
         graph = onnx.load(exact)
         del graph.graph.value_info[:]  # The quantiser infers shapes again, and trips over the exporter's notes.
+        # In a caption tower, a few huge activations enter each layer's last projection, and 8 bits flatten the rest.
+        narrowing = {w.name for w in graph.graph.initializer if len(w.dims) == 2 and w.dims[0] > 2 * w.dims[1]}
+        kept = [node.name for node in graph.graph.node if outliers and narrowing.intersection(node.input)]
         # Without VNNI instructions, products of full 8-bit weights overflow; the reduced range is safe everywhere.
-        quantize_dynamic(graph, file, per_channel=True, reduce_range=True, op_types_to_quantize=["MatMul"])
+        quantize_dynamic(
+            graph, file, per_channel=True, reduce_range=True, op_types_to_quantize=["MatMul"], nodes_to_exclude=kept
+        )
 
 
 @contextmanager

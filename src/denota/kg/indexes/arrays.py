@@ -79,6 +79,9 @@ class Bm25(Postings):
             read = slice(start, min(end, start + depth))
             rows.append(self._rows[read])
             scores.append(self._weights[read] * self.idf(end - start))
+        if sum(map(len, rows)) * 50 > self._documents:  # Then a tally of all documents is quicker than sorting.
+            totals = np.bincount(np.concatenate(rows), np.concatenate(scores))
+            return np.flatnonzero(totals), totals[totals != 0]
         found, positions = np.unique(np.concatenate(rows), return_inverse=True)
         return found, np.bincount(positions, np.concatenate(scores))
 

@@ -21,7 +21,7 @@ class Shelf:
     """The indexes of one build."""
 
     def __init__(self, folder: Path) -> None:
-        self._lease = Lease(folder, create=True)
+        self.folder, self._lease = folder, Lease(folder, create=True)
         self._open: dict[str, Arrays] = {}
         self._lock = threading.RLock()
 
@@ -34,7 +34,7 @@ class Shelf:
         return self._open[name]
 
     def _load_or_build(self, name: str, build: Callable[[], Iterable[tuple[str, np.ndarray]]]) -> Arrays:
-        folder = self._lease.folder / f"{name}-{LAYOUT}"
+        folder = self.folder / f"{name}-{LAYOUT}"
         if (arrays := _load(folder)) is not None:
             return arrays
         with exclusive(folder.with_name(f"{name}.lock"), f"indexing {name}"):

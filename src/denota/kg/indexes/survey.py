@@ -132,7 +132,7 @@ def _page_kinds(
     kinds[[page for page, iri in enumerate(iris) if iri.endswith("_(disambiguation)")]] = PageKind.DISAMBIGUATION
     kinds[redirects[:, 0]] = PageKind.REDIRECT
     excluded = [numbers[node.value] for (node,) in select(store, "not_entities") if node.value in numbers]
-    ours = (f"{OURS}picture:", f"{OURS}term:", f"{OURS}list:")
+    ours = (f"{OURS}picture:", f"{OURS}term:", f"{OURS}list:", f"{OURS}vocabulary:")
     excluded += [page for page, iri in enumerate(iris) if is_wikipedia_category(iri) or iri.startswith(ours)]
     kinds[excluded] = _EXCLUDED
     return kinds

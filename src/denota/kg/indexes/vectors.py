@@ -25,7 +25,9 @@ class VectorIndex:
         if self._matrix is None:
             import faiss
 
-            found = self._faiss.search(queries, count, params=faiss.SearchParametersIVF(nprobe=probes))[1]
+            options: Any = faiss.SearchParametersIVF()
+            options.nprobe = probes
+            found = self._faiss.search(queries, count, params=options)[1]
             return [rows[rows >= 0] for rows in found]
         return [
             best(row, count) for at in range(0, len(queries), 128) for row in queries[at : at + 128] @ self._matrix.T

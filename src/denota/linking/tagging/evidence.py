@@ -46,8 +46,8 @@ def gather(snapshot: Snapshot, queries: Sequence[Query]) -> list[Evidence]:
         matches, bm25 = _bm25(snapshot, query.text or "")
         evidence = Evidence(np.unique(np.concatenate([matches[best(bm25, RETRIEVED)], *found])).astype(int))
         if query.text:
-            scores = dict(zip(matches.tolist(), bm25.tolist(), strict=True))
-            evidence.scores["bm25"] = np.array([scores.get(entity, 0.0) for entity in evidence.entities.tolist()])
+            evidence.scores["bm25"] = np.zeros(len(evidence.entities))
+            evidence.scores["bm25"][np.isin(evidence.entities, matches)] = bm25[np.isin(matches, evidence.entities)]
         gathered.append(evidence)
     for name, score in (("glosses", "gloss"), ("names", "name"), ("captions", "caption"), ("pictures", "picture")):
         _compare(views[name], score, vectors[name], gathered)
@@ -77,18 +77,20 @@ def _compare(view: View, score: str, vectors: list[np.ndarray | None], gathered:
     asked = [(vector, evidence) for vector, evidence in zip(vectors, gathered, strict=True) if vector is not None]
     entities = sorted({entity for _, evidence in asked for entity in evidence.entities.tolist()})
     items = [item for entity in entities for item in view.items_of(entity)]
-    matrix, owners = (view.vectors(items) if items else np.empty((0, 0))), view.owners(items)
+    owners = view.owners(items)
+    matrix = view.vectors(items) if items else np.empty((0, 1))
+    having, starts, sizes = np.unique(owners, return_index=True, return_counts=True)
+    lengths = np.linalg.norm(np.add.reduceat(matrix, starts), axis=1)
     for vector, evidence in asked:
         top, centre = np.full((2, len(evidence.entities)), np.nan)
         matched = np.full(len(evidence.entities), -1)
-        spans = zip(
-            owners.searchsorted(evidence.entities), owners.searchsorted(evidence.entities, "right"), strict=True
-        )
-        for at, (start, end) in enumerate(spans):
-            if end > start:
-                cosines = matrix[start:end] @ vector
-                matched[at], top[at] = items[start + cosines.argmax()], cosines.max()
-                centre[at] = top[at] if end - start == 1 else cosines.sum() / np.linalg.norm(matrix[start:end].sum(0))
+        has, groups = np.isin(evidence.entities, having), np.isin(having, evidence.entities)
+        if has.any():
+            rows, firsts = np.flatnonzero(groups.repeat(sizes)), np.cumsum(sizes[groups]) - sizes[groups]
+            cosines = np.einsum("ij,j->i", matrix[rows], vector)
+            winners = np.lexsort((-cosines, owners[rows]))[firsts]
+            top[has], matched[has] = cosines[winners], [items[row] for row in rows[winners]]
+            centre[has] = np.add.reduceat(cosines, firsts) / lengths[groups]
         evidence.scores[score], evidence.matched[score] = top, matched
         if score in ("gloss", "picture"):
             evidence.scores[f"{score}_centre"] = centre
@@ -99,7 +101,7 @@ def _compare_parents(snapshot: Snapshot, vectors: list[np.ndarray | None], gathe
     catalog = snapshot.catalog
     asked = [(vector, evidence) for vector, evidence in zip(vectors, gathered, strict=True) if vector is not None]
     row_of = {catalog.iris[entity]: entity for _, evidence in asked for entity in evidence.entities.tolist()}
-    edges = select_for(snapshot.store, "neighbours", row_of, path=snapshot.settings.path("broader"))
+    edges = select_for(snapshot.store, "neighbours", row_of, path=snapshot.present("broader"))
     pairs = sorted((child.value, parent.value) for child, parent in edges)
     parents: dict[int, list[int]] = {}
     for (child, _), parent in zip(pairs, catalog.rows([parent for _, parent in pairs]), strict=True):

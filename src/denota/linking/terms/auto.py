@@ -65,8 +65,8 @@ def _relation(exact: float, match: Match | None, keeps_head: bool) -> Relation:
     return "broader" if (match.mention.reading == Reading.HEAD if match else keeps_head) else "related"
 
 
-def _hash(term: Term) -> int:
-    return xxh3_64_intdigest(repr((term.text, term.source, term.description, term.synonyms, term.neighbours)).encode())
+def _hash(term: Term) -> tuple[int, str]:
+    return xxh3_64_intdigest(term.text.encode(errors="replace")), repr(replace(term, columns={}))
 
 
 def _rank(
