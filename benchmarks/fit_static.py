@@ -55,7 +55,7 @@ def main():
     parser.add_argument("kb", nargs="+")
     found = [pair for folder in parser.parse_args().kb for pair in examples(folder)]
     encoder = text_encoder(ENGLISH_MODEL)
-    tokens = static.token_weights(encoder.tokenizer, [text for texts, _ in found for text in texts])
+    tokens = static.token_weights(encoder.tokenizer, [text for texts, _ in found for text in texts], {})
     targets = np.concatenate([vectors for _, vectors in found])
     targets = unit(targets - targets.mean(0))
     held_out, fitted = np.split(np.random.default_rng(0).permutation(len(targets)), [HELD_OUT])

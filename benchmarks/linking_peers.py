@@ -23,7 +23,7 @@ def prepare(folder):
         Term(normalize(name), name, "dbpedia", iri, names[0], "synonym" if at else "name", "dbpedia")
         for iri, names in entities(folder)
         for at, name in enumerate(names)
-        if normalize(name)
+        if normalize(name).strip()
     )
     dump_terms(terms, folder / "gilda.tsv.gz")
     return lambda terms: None

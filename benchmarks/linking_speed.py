@@ -9,14 +9,13 @@ The terms are the published ADE20K, Places365 and SUN397 names that no gold set 
 import argparse
 import bz2
 import json
-import os
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+import psutil
 from pyoxigraph import RdfFormat, Store
 from workspace import SOURCES, add_folders, knowledge_base
 
@@ -37,12 +36,15 @@ def unseen_terms(data):
 
 def timed(command):
     """Seconds, peak megabytes and output of a whole process."""
-    started = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-    output = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
-    return {"seconds": round(time.perf_counter() - started, 2), "peak_mb": usage.ru_maxrss // 1024}, output
+    with tempfile.TemporaryFile() as output:
+        started, peak = time.perf_counter(), 0
+        process = psutil.Popen(list(map(str, command)), stdout=output)
+        while process.poll() is None:  # The system's own peak would count this process's memory too.
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.02)
+        assert process.returncode == 0, command
+        output.seek(0)
+        return {"seconds": round(time.perf_counter() - started, 2), "peak_mb": peak >> 20}, output.read()
 
 
 def write_names(catalog, file):

@@ -21,16 +21,20 @@ DIMENSION = 192
 FITTED = {"sentence-transformers/all-MiniLM-L6-v2": Path(__file__).with_name("all-MiniLM-L6-v2.static.npz")}
 _HALF_WEIGHT_AT = 12  # A gloss says first what kind of thing it describes, so later words count for less.
 _SAMPLED_TOKENS = 2000
+_REMEMBERED_WORDS = 200_000
 
 
 class StaticEncoder:
     def __init__(self, name: str) -> None:
         self._encoder, self._folder = text_encoder(name), prepared(name, "static", _prepare)
+        self._pieces: dict[str, list[int]] = {}
         self._table = np.load(self._folder / "table.npy", mmap_mode="r" if name in FITTED else "r+")
         self._known = None if name in FITTED else np.load(self._folder / "known.npy", mmap_mode="r+")
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
-        weights = token_weights(self._encoder.tokenizer, texts)
+        if len(self._pieces) > _REMEMBERED_WORDS:
+            self._pieces = {}
+        weights = token_weights(self._encoder.tokenizer, texts, self._pieces)
         if self._known is not None and len(new := np.unique(weights.indices[~self._known[weights.indices]])):
             with np.load(self._folder / "distillation.npz") as recipe:
                 centred = tokens_alone(self._encoder, new.tolist()) - recipe["mean"]
@@ -43,11 +47,13 @@ class StaticEncoder:
 static_encoder = cache(StaticEncoder)
 
 
-def token_weights(tokenizer: Tokenizer, texts: Sequence[str]) -> csr_array:
-    """How much of each token each text has. Each distinct word is tokenised once, which is most of the speed."""
+def token_weights(tokenizer: Tokenizer, texts: Sequence[str], known: dict[str, list[int]]) -> csr_array:
+    """How much of each token each text has. A word is tokenised once and kept in `known`, which is most of the speed."""
     numbers: dict[str, int] = {}
     by_word = [[numbers.setdefault(word, len(numbers)) for word in words(text)] for text in texts]
-    by_token = [encoding.ids for encoding in tokenizer.encode_batch_fast(list(numbers), add_special_tokens=False)]
+    new = [word for word in numbers if word not in known]
+    known.update(zip(new, (e.ids for e in tokenizer.encode_batch_fast(new, add_special_tokens=False)), strict=True))
+    by_token = [known[word] for word in numbers]
     documents, pieces = _rows(by_word, len(numbers)), _rows(by_token, tokenizer.get_vocab_size())
     positions = np.arange(documents.nnz) - np.repeat(documents.indptr[:-1], np.diff(documents.indptr))
     documents.data /= 1 + positions / _HALF_WEIGHT_AT

@@ -32,9 +32,9 @@ class NameIndex:
         self._word_counts = arrays["word_counts"]
         self._by_deletion = Postings(arrays, "by_deletion")
 
-    def stems_of(self, entity: int) -> list[set[str]]:
-        """The stems of each of an entity's first names."""
-        return [set(key.split()) for key in self._stems[entity].split("\n")]
+    def stems_of(self, entity: int) -> str:
+        """The stems of an entity's first names, a name on each line."""
+        return self._stems[entity]
 
     def counts(self, tokens: list[str]) -> list[int]:
         """How many names have each word."""

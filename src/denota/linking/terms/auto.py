@@ -20,7 +20,7 @@ from denota.progress import progress
 from denota.queries import Pattern
 from denota.records import Candidate, Link, Relation, Term
 
-LINK_FROM = 0.25  # The least chance of being right at which a link is made.
+LINK_FROM = 0.35  # The least chance of being right at which a link is made.
 SAME_FROM = 0.75  # The least chance of being exact at which identity is claimed.
 TERMS_TOGETHER = 2000
 _CANDIDATES = 10

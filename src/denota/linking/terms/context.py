@@ -112,7 +112,10 @@ def _list_features(
     apart = meanings - evenly * np.maximum(believed, 0.5)[:, None]
     apart = (apart.sum(0) - apart) / (others + 5) + 0.2 * (middle - pool.centre)
 
-    top, top_names = _top_cosines(vectors, meanings, own), _top_cosines(vectors, names, own)
+    top, top_names = (
+        _top_cosines(vectors, meanings, own, max(4, (others + 1) // 20)),
+        _top_cosines(vectors, names, own, 4),
+    )
     proper = pool.column("proper_noun") + pool.column("dated") - pool.column("common_noun")
     usual, kinds = mixing @ proper, mixing @ pool.kinds
     same_entity = csr_array(
@@ -126,12 +129,12 @@ def _list_features(
         top[:, 0],
         top[:, :4].mean(1),
         top.mean(1),
-        top_names[:, :4].mean(1),
+        top_names.mean(1),
         proper * ((usual.sum() - usual) / others)[own],
         np.einsum("ij,ij->i", vectors, (middle - pool.centre)[own]),
         _discriminant(pool.kinds, mixing, own),
         np.einsum("ij,ij->i", pool.kinds, ((kinds.sum(0) - kinds) / others)[own]),
-        _top_cosines(pool.kinds, kinds, own)[:, :4].mean(1),
+        _top_cosines(pool.kinds, kinds, own, 4).mean(1),
     ]
 
 
@@ -150,13 +153,13 @@ def _discriminant(vectors: np.ndarray, mixing: csr_array, own: np.ndarray) -> np
     return np.einsum("ij,ij->i", centred, (directions / length[:, None])[own])
 
 
-def _top_cosines(vectors: np.ndarray, terms: np.ndarray, own: np.ndarray) -> np.ndarray:
-    """Each row's highest cosines with other terms, best first. Only a twentieth, so one topic of many counts."""
-    count = min(max(4, len(terms) // 20), len(terms) - 1)
+def _top_cosines(vectors: np.ndarray, terms: np.ndarray, own: np.ndarray, count: int) -> np.ndarray:
+    """Each row's highest cosines with other terms, best first. Taking few lets one topic of many count."""
+    count = min(count, len(terms) - 1)
     blocks = []
-    for start in range(0, len(vectors), 4096):
-        cosines = vectors[start : start + 4096] @ terms.T.astype(np.float32)
-        cosines[np.arange(len(cosines)), own[start : start + 4096]] = -1
+    for start in range(0, len(vectors), 512):
+        cosines = vectors[start : start + 512] @ terms.T.astype(np.float32)
+        cosines[np.arange(len(cosines)), own[start : start + 512]] = -1
         cosines.partition(-count, axis=1)
         blocks.append(np.sort(cosines[:, -count:], axis=1)[:, ::-1])
     return np.concatenate(blocks)

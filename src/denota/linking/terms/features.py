@@ -70,7 +70,7 @@ class EntityWords:
         self.bare, tokens = label.lower(), words(label)
         self.label, self.qualifier = stems(tokens, language), stems(words(qualifier), language)
         self.names = snapshot.names.stems_of(entity)
-        self.name_stems = set().union(*self.names, self.qualifier)
+        self.name_stems = {*self.names.split(), *self.qualifier}
         gloss_words = words(gloss)
         gloss_stems = stems(gloss_words, language)
         self.gloss = set(gloss_stems)
@@ -94,6 +94,9 @@ class EntityWords:
             bool(_YEAR.search(gloss)),
             _capitals(gloss),
         )
+
+    def names_with(self, wanted: set[str]) -> int:
+        return sum(wanted.issubset(name.split()) for name in self.names.split("\n")) if wanted <= self.name_stems else 0
 
 
 def name_features(analysis: Analysis, matches: list[Match]) -> list[float]:
@@ -136,8 +139,8 @@ def word_features(analysis: Analysis, language: str, entities: list[EntityWords]
             head in entity.qualifier,
             Indel.normalized_similarity(written, entity.bare),
             len(term & entity.name_stems) / size,
-            sum(head in name for name in entity.names) / len(entity.names),
-            log1p(sum(term <= name for name in entity.names)),
+            entity.names_with({head}) / (entity.names.count("\n") + 1),
+            log1p(entity.names_with(term)),
             len(term & entity.gloss) / size,
             head in entity.gloss,
             len(qualifier.intersection(entity.label + entity.qualifier)) / qualifier_size,

@@ -32,8 +32,9 @@ def predict(weights: Weights, matrix: np.ndarray, terms: np.ndarray) -> np.ndarr
         *(weights[f"layer{at}"] for at in range(6)), strict=True
     ):
         alone = np.maximum(inputs @ own + own_bias, 0)
-        together = np.maximum(np.hstack([alone, groups.max(alone)]) @ mixed + mixed_bias, 0)
-        score, exactness, slack = (np.hstack([together, inputs]) @ out + out_bias).T.astype(np.float64)
+        width, strongest = len(own_bias), np.maximum.reduceat(alone, groups.starts)
+        together = np.maximum(alone @ mixed[:width] + (strongest @ mixed[width:] + mixed_bias)[groups.of_row], 0)
+        score, exactness, slack = (together @ out[:width] + inputs @ out[width:] + out_bias).T.astype(np.float64)
         # Candidates compete with each other and with "none of them"; `slack` lets synonyms both be right.
         odds = np.exp(np.clip(score, -30, 30))
         right = odds / (1 + odds + (groups.sum(odds) - odds) / (1 + np.exp(-slack)))
