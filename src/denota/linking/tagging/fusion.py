@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-ABSENT_FROM = 0.5  # The chance of "none of these" above which no entity is given.
+# The chance of "none of these" above which no entity is given. It is high because the weights were fitted on
+# definitions, and a loosely worded caption looks more like a miss than it is.
+ABSENT_FROM = 0.85
 Scores = dict[str, np.ndarray]
 
 

@@ -79,7 +79,7 @@ def match_names(snapshot: Snapshot, analyses: Sequence[Analysis]) -> list[Matche
         for row in found:
             name, page = catalog.names[row], page_of[row]
             bare, qualifier = split_qualifier(name)
-            how = (_spelling(list(tokens), words(bare)), name, NameKind(catalog.name_kinds[row]), bool(qualifier))
+            how = (_spelling(list(tokens), words(bare), language), name, NameKind(catalog.name_kinds[row]), bool(qualifier))
             if page in routes:
                 ways += [
                     (entity_at[r.pages[-1]], *how, r.listed, r.pages) for r in routes[page] if r.pages[-1] in entity_at
@@ -104,13 +104,15 @@ def match_names(snapshot: Snapshot, analyses: Sequence[Analysis]) -> list[Matche
     return matches
 
 
-def _spelling(asked: list[str], found: list[str]) -> Spelling:
+def _spelling(asked: list[str], found: list[str], language: str) -> Spelling:
     if asked == found or not found:
         return Spelling.EXACT
     short, long = sorted(("".join(asked), "".join(found)), key=len)
     if short == long:
         return Spelling.SPACED
-    if long in (short + "s", short + "es", short[:-1] + "ies"):
+    # Outside English, any short ending that the stemmer removes is taken for an inflection.
+    inflected = not language.startswith("en") and long.startswith(short[:-1]) and len(long) - len(short) <= 2
+    if inflected or long in (short + "s", short + "es", short[:-1] + "ies"):
         return Spelling.PLURAL
     return Spelling.STEMMED if [w[:3] for w in asked] == [w[:3] for w in found] else Spelling.REORDERED
 
