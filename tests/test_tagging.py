@@ -9,7 +9,9 @@ from PIL import Image, ImageDraw
 
 from denota import InputError, KnowledgeBase, TagInput
 from denota.cli.demo import draw_umbrella
+from denota.kg import embeddings
 from denota.pictures import decode
+from denota.starter import SOURCES
 
 THINGS = """id,name,gloss,picture
 stripes,pattern one,a sample of cloth,stripes.png
@@ -148,3 +150,11 @@ kb.link(["umbrella"]), kb.tag("cloth", sys.argv[2])
 assert not {"torch", "faiss"} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", script, things.folder, things.folder.parent / "dots.png"], check=True)
+
+
+def test_a_knowledge_base_too_large_to_embed_is_searched_by_meaning_too(tmp_path, monkeypatch):
+    monkeypatch.setattr(embeddings, "MAX_TEXTS", 10)
+    kb = KnowledgeBase.build(tmp_path / "kb", *SOURCES)
+    assert not kb.report.encoded
+    first = kb.tag("puppy").candidates[0]
+    assert (first.label, first.scores["bm25"]) == ("Dog", 0)

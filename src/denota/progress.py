@@ -24,6 +24,7 @@ def progress(what: str, unit: str, total: int | None = None, items: Iterable[Any
         delay=2 if terminal else 10,
         mininterval=0.2 if terminal else 10,
         leave=not terminal,
+        position=None if terminal else 0,  # Stacking bars would write cursor movements into a log.
         disable=not (terminal or log.isEnabledFor(logging.INFO)),
     )
 

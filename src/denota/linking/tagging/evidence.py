@@ -41,6 +41,8 @@ def gather(snapshot: Snapshot, queries: Sequence[Query]) -> list[Evidence]:
         "pictures": [query.picture_vector for query in queries],
     }
     nearest = [list(_nearest(snapshot, views[name], vectors[name])) for name in vectors]
+    if not views["names"].searchable:
+        nearest.append(_nearest_by_static_embeddings(snapshot, [query.text or "" for query in queries]))
     gathered = []
     for query, *found in zip(queries, *nearest, strict=True):
         matches, bm25 = _bm25(snapshot, query.text or "")
@@ -70,6 +72,13 @@ def _nearest(snapshot: Snapshot, view: View, vectors: list[np.ndarray | None]) -
     found = iter(snapshot.vector_index(view).nearest(np.stack(asked), RETRIEVED) if usable else [])
     for vector in vectors:
         yield view.owners(next(found)) if usable and vector is not None else np.empty(0, int)
+
+
+def _nearest_by_static_embeddings(snapshot: Snapshot, texts: list[str]) -> list[np.ndarray]:
+    """Dense retrieval for a knowledge base too large for the text model to have read it all."""
+    vectors = snapshot.meanings.encoder.encode(texts)
+    found = snapshot.meanings.index.nearest(vectors, RETRIEVED)
+    return [rows if vector.any() else rows[:0] for vector, rows in zip(vectors, found, strict=True)]
 
 
 def _compare(view: View, score: str, vectors: list[np.ndarray | None], gathered: list[Evidence]) -> None:

@@ -79,7 +79,12 @@ def match_names(snapshot: Snapshot, analyses: Sequence[Analysis]) -> list[Matche
         for row in found:
             name, page = catalog.names[row], page_of[row]
             bare, qualifier = split_qualifier(name)
-            how = (_spelling(list(tokens), words(bare), language), name, NameKind(catalog.name_kinds[row]), bool(qualifier))
+            how = (
+                _spelling(list(tokens), words(bare), language),
+                name,
+                NameKind(catalog.name_kinds[row]),
+                bool(qualifier),
+            )
             if page in routes:
                 ways += [
                     (entity_at[r.pages[-1]], *how, r.listed, r.pages) for r in routes[page] if r.pages[-1] in entity_at
