@@ -25,7 +25,7 @@ from denota.linking.tagging.tagger import encode_inputs
 from denota.progress import batches
 
 FOLDS = 5
-MAY_BE_NEGATIVE = ("unpictured", "none")
+MAY_BE_NEGATIVE = ("unpictured", "present")
 
 
 def cases(snapshot, gold_file):
@@ -50,26 +50,35 @@ def cases(snapshot, gold_file):
 
 
 def fit(examples):
-    """Maximum likelihood, for each way of asking. More likeness never counts against a candidate."""
+    """Maximum likelihood, for each way of asking: first which candidate it is, then whether it is any of them."""
     weights = {}
     for mode in ("text", "picture", "text+picture"):
-        chosen = [(fusion.features(s), right) for _, _, s, right, _ in examples if fusion.mode_of(s) == mode]
-        names, width = [*chosen[0][0], "none"], max(len(right) for _, right in chosen) + 1
-        inputs = np.zeros((len(chosen), width, len(names)))
-        present, wanted = np.zeros((2, len(chosen), width), bool)
-        for at, (features, right) in enumerate(chosen):
-            inputs[at, : len(right), :-1], wanted[at, : len(right)] = np.column_stack(list(features.values())), right
-            inputs[at, -1, -1], wanted[at, -1] = 1, not right.any()
-            present[at, : len(right)] = present[at, -1] = True
-        scale = np.array([1 if name == "none" else inputs[present][:, at].std() for at, name in enumerate(names)])
-        bounds = [(None if name in MAY_BE_NEGATIVE else 0, None) for name in names]
-        found = minimize(_loss, np.ones(len(names)), (inputs / scale, present, wanted), "L-BFGS-B", True, bounds=bounds)
-        weights[mode] = dict(zip(names, (found.x / scale).round(3).tolist(), strict=True))
+        chosen = [(scores, right) for _, _, scores, right, _ in examples if fusion.mode_of(scores) == mode]
+        ranking = _choice_weights([(fusion.features(scores), right) for scores, right in chosen if right.any()])
+        presence = []
+        for scores, right in chosen:
+            signs = fusion.signs_of_presence(fusion.weighted_sum(scores, ranking))
+            presence.append(({name: [value, 0] for name, value in signs.items()}, [right.any(), not right.any()]))
+        weights[mode] = ranking | _choice_weights(presence)
     return weights
 
 
-def _loss(weights, inputs, present, wanted):
-    logits = np.where(present, inputs @ weights, -np.inf)
+def _choice_weights(choices):
+    """Weights of a softmax over alternatives. More likeness never counts against a candidate."""
+    names, width = list(choices[0][0]), max(len(right) for _, right in choices)
+    inputs = np.zeros((len(choices), width, len(names)))
+    offered, wanted = np.zeros((2, len(choices), width), bool)
+    for at, (features, right) in enumerate(choices):
+        inputs[at, : len(right)] = np.column_stack(list(features.values()))
+        offered[at, : len(right)], wanted[at, : len(right)] = True, right
+    scale = inputs[offered].std(0)
+    bounds = [(None if name in MAY_BE_NEGATIVE else 0, None) for name in names]
+    found = minimize(_loss, np.ones(len(names)), (inputs / scale, offered, wanted), "L-BFGS-B", True, bounds=bounds)
+    return dict(zip(names, (found.x / scale).round(3).tolist(), strict=True))
+
+
+def _loss(weights, inputs, offered, wanted):
+    logits = np.where(offered, inputs @ weights, -np.inf)
     logits -= logsumexp(logits, 1, keepdims=True)
     return -logits[wanted].sum() / len(inputs), np.einsum("qc,qcf->f", np.exp(logits) - wanted, inputs) / len(inputs)
 
@@ -87,10 +96,10 @@ def main():
     for name in dict.fromkeys(example[0] for example in examples):
         ranks, untagged = [], {True: [], False: []}
         for _, fold, scores, right, answerable in (example for example in examples if example[0] == name):
-            *chances, none = fusion.probabilities(scores, weights[fold])
-            untagged[answerable].append(none > fusion.ABSENT_FROM)
+            chances = fusion.probabilities(scores, weights[fold])
+            untagged[answerable].append(fusion.is_unlikely(chances))
             if answerable:
-                ranks.append(np.argmax(right[np.argsort(chances)[::-1]]) if right.any() else np.inf)
+                ranks.append(np.argmax(right[np.argsort(chances[:-1])[::-1]]) if right.any() else np.inf)
         hits = {f"hits@{n}": f"{100 * np.mean(np.array(ranks) < n):.1f}" for n in evaluation.HITS_AT}
         nulls = {
             label: f"{sum(untagged[key])}/{len(untagged[key])}"

@@ -215,3 +215,15 @@ def test_an_index_made_again_does_not_take_saved_statements_for_entities(kb, fro
     shutil.rmtree(kb.folder / "indexes")
     assert kb.query("ASK { <http://example.org/seat> rdfs:label [] }")
     assert KnowledgeBase(kb.folder).info()["entities"] == before
+
+
+def test_pages_that_led_only_to_a_removed_entity_go_with_it(from_turtle):
+    kb = from_turtle(
+        """dbr:Couch rdfs:label "Couch" . dbr:Bench rdfs:label "Bench" .
+        dbr:Sofa rdfs:label "Sofa" ; dbo:wikiPageRedirects dbr:Couch .
+        dbr:Sofas rdfs:label "Sofas" ; dbo:wikiPageRedirects dbr:Sofa .
+        dbr:Seat rdfs:label "Seat" ; dbo:wikiPageDisambiguates dbr:Couch, dbr:Bench .""",
+        **LAZY,
+    )
+    kb.remove(entities=["dbr:Couch"])
+    assert labelled(kb) == ["Bench", "Seat"]

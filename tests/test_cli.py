@@ -34,6 +34,7 @@ def test_the_demo_runs_on_the_starter(cli):
     linking, tagging, querying = out.split("$ denota")[1:]
     assert DBR + "Computer_mouse" in linking
     assert DBR + "Umbrella" in tagging.splitlines()[3]
+    assert "No entity" not in err
     assert DBR + "Couch" in querying
 
 

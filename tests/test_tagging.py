@@ -71,10 +71,14 @@ def test_an_entity_with_no_picture_is_found_by_a_picture(things, tmp_path):
     assert things.tag(image=tmp_path / "drawing.png").label == "umbrella"
 
 
+def test_nonsense_gets_candidates_but_no_entity(starter):
+    tag = starter.tag("zzqx")
+    assert (tag.iri, len(tag.candidates)) == (None, 10)
+
+
 def test_one_letter_words_count_and_unknown_words_match_nothing(things):
     assert things.tag("vitamin D").candidates[0].label == "vitamin D"
     unknown = things.tag("zzqx", top=100)
-    assert unknown.iri is None
     assert [candidate.scores["bm25"] for candidate in unknown.candidates] == [0] * 5
 
 

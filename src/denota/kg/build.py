@@ -26,7 +26,7 @@ from denota.kg.sources.dump import is_dump, read_dump
 from denota.kg.sources.intake import Intake, Skipped
 from denota.kg.sources.table import entity_iri
 from denota.progress import counted, log
-from denota.queries import select
+from denota.queries import select, select_for
 
 
 @dataclass
@@ -193,4 +193,17 @@ def _existing(folder: Path, entities: Sequence[str]) -> set[NamedNode]:
         if not any(generation.store.quads_for_pattern(node, None, None)):
             raise InputError(f"{folder} says nothing about {node}")
         nodes.add(node)
-    return nodes
+    return nodes | _pages_left_empty(generation, nodes)
+
+
+def _pages_left_empty(generation: Generation, gone: set[NamedNode]) -> set[NamedNode]:
+    """Redirects and disambiguation pages that would lead nowhere, and so would pass for entities."""
+    path, empty, frontier = generation.manifest.settings.path("redirect", "disambiguates"), set[NamedNode](), gone
+    while frontier:
+        targets: dict[NamedNode, set[NamedNode]] = {}
+        for page, target in select_for(generation.store, "pages_leading_to", (n.value for n in frontier), path=path):
+            targets.setdefault(page, set()).add(target)
+        removed = gone | empty
+        frontier = {page for page, found in targets.items() if found <= removed and page not in removed}
+        empty |= frontier
+    return empty

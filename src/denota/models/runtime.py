@@ -36,7 +36,7 @@ def prepared(name: str, kind: str, prepare: Callable[[str, Path], None]) -> Path
     if not folder.is_dir():
         with exclusive(folder.with_name(folder.name + ".lock"), f"preparing {name}"):
             if not folder.is_dir():
-                log.info("Preparing %s; this happens once", name)
+                log.info("Preparing %s as a %s model; this happens once", name, kind)
                 with staged(folder) as scratch:
                     try:
                         prepare(name, scratch)

@@ -48,7 +48,7 @@ static_encoder = cache(StaticEncoder)
 
 
 def token_weights(tokenizer: Tokenizer, texts: Sequence[str], known: dict[str, list[int]]) -> csr_array:
-    """How much of each token each text has. A word is tokenised once and kept in `known`, which is most of the speed."""
+    """How much of each token each text has. A word is tokenised once and kept in `known`, for speed."""
     numbers: dict[str, int] = {}
     by_word = [[numbers.setdefault(word, len(numbers)) for word in words(text)] for text in texts]
     new = [word for word in numbers if word not in known]

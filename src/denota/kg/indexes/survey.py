@@ -53,8 +53,10 @@ def survey(store: Store, settings: Settings) -> Named:
         numbers[resource.value]
     iris = list(numbers)
     unnamed = np.setdiff1d(np.arange(len(iris)), labels.pages)
-    if len(unnamed) and not labels.texts:
-        log.info("No labels in the language %r were found, so names are taken from IRIs", settings.language)
+    if not labels.texts and any(
+        next(store.quads_for_pattern(None, p, None), None) for p in settings.predicates("name")
+    ):
+        log.warning("No labels are in the language %r, so names come from IRIs; see --language", settings.language)
     labels.add(((page, name_from_iri(iris[page])) for page in unnamed.tolist()), rank=0)
 
     kinds = _page_kinds(store, iris, numbers, redirects, listings)

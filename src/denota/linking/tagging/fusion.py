@@ -7,9 +7,7 @@ from pathlib import Path
 import numpy as np
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-# The chance of "none of these" above which no entity is given. It is high because the weights were fitted on
-# definitions, and a loosely worded caption looks more like a miss than it is.
-ABSENT_FROM = 0.85
+_FIELD = 20
 Scores = dict[str, np.ndarray]
 
 
@@ -36,12 +34,31 @@ def features(scores: Scores) -> Scores:
     return filled
 
 
+def weighted_sum(scores: Scores, weights: dict[str, float]) -> np.ndarray:
+    return np.sum([weights[name] * values for name, values in features(scores).items()], 0)
+
+
+def signs_of_presence(sums: np.ndarray) -> dict[str, float]:
+    """What says that the thing is among the candidates: the best scores high, and stands clear of the ordinary ones."""
+    return {
+        "present": 1.0,
+        "present_best": sums.max(),
+        "present_lead": sums.max() - np.sort(sums)[::-1][:_FIELD].mean(),
+    }
+
+
 def probabilities(scores: Scores, weights: dict[str, dict[str, float]] | None = None) -> np.ndarray:
     """One for each candidate, and last, the probability that the thing is none of them."""
     chosen = (weights or _shipped_weights())[mode_of(scores)]
-    logits = np.append(sum(chosen[name] * values for name, values in features(scores).items()), chosen["none"])
-    odds = np.exp(logits - logits.max())
-    return odds / odds.sum()
+    sums = weighted_sum(scores, chosen)
+    absent = 1 / (1 + np.exp(sum(chosen[name] * value for name, value in signs_of_presence(sums).items())))
+    odds = np.exp(sums - sums.max())
+    return np.append(odds / odds.sum() * (1 - absent), absent)
+
+
+def is_unlikely(chances: np.ndarray) -> bool:
+    """Whether to give no entity: the thing is probably none of the candidates, or none of them has a fair chance."""
+    return bool(chances[-1] > 0.5 or chances[:-1].max() < 0.08)
 
 
 def _from_mean(values: np.ndarray) -> np.ndarray:

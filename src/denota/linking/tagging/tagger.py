@@ -9,7 +9,7 @@ from denota.errors import InputError
 from denota.kg.indexes.arrays import best
 from denota.kg.snapshot import Snapshot
 from denota.linking.tagging.evidence import Evidence, Query, gather
-from denota.linking.tagging.fusion import ABSENT_FROM, probabilities
+from denota.linking.tagging.fusion import is_unlikely, probabilities
 from denota.models.encoders import picture_encoder, text_encoder
 from denota.pictures import decode, picture_bytes
 from denota.progress import batches, progress
@@ -77,10 +77,10 @@ def _decide(snapshot: Snapshot, item: TagInput, evidence: Evidence, problem: str
         advice = "; to search so large a knowledge base by picture alone, build it with --embed all"
         tag.problem = problem or "nothing in the knowledge base matches" + advice * unsearchable
         return tag
-    *chances, none = probabilities(evidence.scores)
-    tag.candidates = [_candidate(snapshot, evidence, at, chances[at]) for at in best(np.array(chances), top)]
-    if none > ABSENT_FROM:
-        tag.problem = problem or "probably not in the knowledge base"
+    chances = probabilities(evidence.scores)
+    tag.candidates = [_candidate(snapshot, evidence, at, chances[at]) for at in best(chances[:-1], top)]
+    if is_unlikely(chances):
+        tag.problem = problem or "no candidate is likely"
     else:
         tag.iri, tag.label, tag.confidence = tag.candidates[0].iri, tag.candidates[0].label, tag.candidates[0].score
     return tag
