@@ -60,7 +60,6 @@ def linking(options, scratch):
     for name, part in (("all.txt", terms), ("450.txt", terms[:450]), ("10.txt", terms[::50][:10])):
         (scratch / name).write_text("\n".join(part), encoding="utf-8")
     peer = [options.peers, Path(__file__).with_name("linking_peers.py")]
-    timed([*peer, "prepare", scratch, "all.txt"])
 
     for method in ("auto", "redirect"):
         kb.link(terms[:WARM_UP], method=method)
@@ -70,6 +69,7 @@ def linking(options, scratch):
             "what": f"denota {method}, warm",
             "terms_a_second": round((len(terms) - WARM_UP) / (time.perf_counter() - started)),
         }
+    timed([*peer, "prepare", scratch, "all.txt"])
     for name in ("gilda", "text2term"):
         yield {
             "what": f"{name}, warm",

@@ -63,3 +63,8 @@ def name_from_iri(iri: str) -> str:
 
 def is_wikipedia_category(iri: str) -> bool:
     return "dbpedia.org/resource/Category:" in iri
+
+
+def is_topic(iri: str) -> bool:
+    """That something is a class, a concept or a gloss says nothing of what it is about."""
+    return not iri.startswith(("http://www.w3.org/", PREFIXES["dn"]))

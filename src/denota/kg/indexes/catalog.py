@@ -42,6 +42,7 @@ class Catalog:
 
         self.inward_links = arrays["inward_links"]
         self.children = arrays["children"]
+        self.topical_predicates = set(Strings(arrays, "topical_predicates"))  # Those that lead to any topic.
         self.entity_count = len(self.name_offsets) - 1
 
     def rows(self, iris: list[str]) -> list[int | None]:

@@ -14,7 +14,7 @@ from denota.kg.generations import Lease
 from denota.progress import log
 
 Arrays = dict[str, np.ndarray]
-LAYOUT = 1  # Raised whenever what an index holds changes, so that older ones are made again.
+LAYOUT = 2  # Raised whenever what an index holds changes, so that older ones are made again.
 
 
 class Shelf:

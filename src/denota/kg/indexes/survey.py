@@ -8,7 +8,7 @@ from pyoxigraph import Literal, Store
 
 from denota.kg.indexes.arrays import Named, Postings, Strings, offsets_of
 from denota.kg.indexes.catalog import NameKind, PageKind
-from denota.kg.iris import is_wikipedia_category, name_from_iri
+from denota.kg.iris import is_topic, is_wikipedia_category, name_from_iri
 from denota.kg.settings import Settings
 from denota.kg.vocabulary import OURS, Namespace
 from denota.progress import log, progress
@@ -69,13 +69,17 @@ def survey(store: Store, settings: Settings) -> Named:
     yield from Strings.pack("iris", (iris[page] for page in kept.tolist()))
     yield from Postings.pack("by_iri", ([iris[page]] for page in kept.tolist()))
     yield "page_kinds", kinds[kept]
-    for name, roles in (("inward_links", ("related",)), ("children", ("broader",))):
+    topical = set()
+    for name, role in (("inward_links", "related"), ("children", "broader")):
         counts = np.zeros(len(iris), np.int32)
-        for predicate in settings.predicates(*roles):
+        for predicate in settings.predicates(role):
             for resource, count in select(store, "all_inward_counts", path=predicate):
+                if is_topic(resource.value):
+                    topical.add(predicate.value)
                 if resource.value in numbers:
                     counts[numbers[resource.value]] += int(count.value)
         yield name, counts[kept[:entity_count]]
+    yield from Strings.pack("topical_predicates", sorted(topical))
     del numbers, iris
 
     order = labels.ordered(np.asarray(labels.pages), np.asarray(labels.ranks))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 
+from denota.kg.iris import is_topic
 from denota.kg.snapshot import Snapshot
 from denota.queries import AnyOf, select_for
 
@@ -33,11 +34,11 @@ class Neighbourhood:
 
 def fetch_neighbourhood(snapshot: Snapshot, entities: Sequence[int]) -> Neighbourhood:
     iris = [snapshot.catalog.iris[entity] for entity in entities]
-    related = _neighbours(snapshot, iris, snapshot.present("related"), _MAX_RELATED)
+    related = _neighbours(snapshot, iris, "related", _MAX_RELATED)
     parents: dict[str, list[str]] = {}
-    frontier, broader = iris, snapshot.present("broader")
+    frontier = iris
     for _ in range(_DEPTH):
-        parents |= _neighbours(snapshot, frontier, broader, _MAX_PARENTS)
+        parents |= _neighbours(snapshot, frontier, "broader", _MAX_PARENTS)
         frontier = sorted({parent for iri in frontier for parent in parents[iri]} - parents.keys())
         if not frontier or len(frontier) > _MAX_FRONTIER:
             break
@@ -54,11 +55,11 @@ def fetch_neighbourhood(snapshot: Snapshot, entities: Sequence[int]) -> Neighbou
     return Neighbourhood(family, ancestry, _matrix(related, columns)[: len(iris)], [parents[iri] for iri in iris])
 
 
-def _neighbours(snapshot: Snapshot, iris: list[str], path: AnyOf, most: int) -> dict[str, list[str]]:
+def _neighbours(snapshot: Snapshot, iris: list[str], role: str, most: int) -> dict[str, list[str]]:
+    path = AnyOf(tuple(p for p in snapshot.settings.predicates(role) if p.value in snapshot.catalog.topical_predicates))
     found: dict[str, list[str]] = {iri: [] for iri in iris}
     for entity, neighbour in select_for(snapshot.store, "neighbours", iris if path.predicates else [], path=path):
-        # That something is a class or a concept says nothing about its topic.
-        if not neighbour.value.startswith("http://www.w3.org/"):
+        if is_topic(neighbour.value):
             found[entity.value].append(neighbour.value)
     return {iri: sorted(set(neighbours))[:most] for iri, neighbours in found.items()}
 
