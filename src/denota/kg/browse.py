@@ -1,6 +1,5 @@
 """Looking around a knowledge base: finding entities by name, and reading what is known of one."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
@@ -15,14 +14,13 @@ from denota.kg.indexes.completions import Completions, index_completions
 from denota.kg.iris import as_iri, name_from_iri, require_iri
 from denota.kg.pages import Resolver
 from denota.kg.snapshot import Snapshot
-from denota.kg.vocabulary import DN, OURS
+from denota.kg.vocabulary import DN, KEPT_PICTURE, OURS
 from denota.queries import PREFIXES, select, select_for
 from denota.text import name_key, stems, words
 
 MAX_VALUES = 60  # Shown for one predicate of one entity.
 _CONSIDERED = 300
 _BM25_DEPTH = 20_000
-_STORED_PICTURE = re.compile(r"(pictures|tagged)/[0-9a-f]{2}/[0-9a-f]{32}\.[a-z]{3,4}")
 
 
 @dataclass(frozen=True)
@@ -154,7 +152,7 @@ def short_name(iri: str) -> str:
 
 def stored_picture(file: str) -> str:
     """Refuse any path but a kept picture's, since a source or a request can name any."""
-    if not _STORED_PICTURE.fullmatch(file):
+    if not KEPT_PICTURE.fullmatch(file):
         raise InputError(f"{file} is not a picture of this knowledge base")
     return file
 

@@ -5,7 +5,6 @@ settings, a source, a user's graph, the pictures, one model's vectors, or the en
 """
 
 import json
-import re
 from base64 import b64encode
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -13,20 +12,19 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from pyoxigraph import BlankNode, DefaultGraph, Literal, NamedNode, Quad
-from xxhash import xxh3_64_hexdigest
 
 from denota.errors import KnowledgeBaseError
+from denota.kg.embeddings import embedding_prefix
 from denota.kg.glosses import gloss_statements
 from denota.kg.graphs import graph_triples, user_graphs
 from denota.kg.manifest import FORMAT
 from denota.kg.snapshot import Snapshot
 from denota.kg.sources import copies
 from denota.kg.vector_store import VectorStore
-from denota.kg.vocabulary import DN, OURS, XSD, mint
+from denota.kg.vocabulary import DN, KEPT_PICTURE, XSD, mint
 from denota.progress import batches, progress
 
 DUMP = mint("dump")
-KEPT_PICTURE = re.compile(r"(pictures|tagged)/[0-9a-f]{2}/[0-9a-f]{32}\.[a-z]+")
 
 
 def write_dump(snapshot: Snapshot, file: BinaryIO) -> int:
@@ -64,7 +62,7 @@ def _quads(snapshot: Snapshot) -> Iterator[Quad]:
     vectors = VectorStore(folder)
     for model in sorted({view.model for view in snapshot.views.values()}):
         yield _part("vectors", model=model)
-        start = f"{OURS}embedding:{xxh3_64_hexdigest(model.encode())}:"
+        start = embedding_prefix(model)
         for keys in batches(sorted(vectors.keys(model)), 10_000):
             found = vectors.get(model, keys)
             yield from (Quad(NamedNode(start + key), DN.vector, _binary(found[key].tobytes())) for key in keys)

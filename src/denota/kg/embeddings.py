@@ -26,6 +26,11 @@ def text_key(text: str) -> str:
     return xxh3_128_hexdigest(text.encode())
 
 
+def embedding_prefix(model: str) -> str:
+    """How the IRIs of a model's embeddings begin. Each ends in its key."""
+    return f"{OURS}embedding:{xxh3_64_hexdigest(model.encode())}:"
+
+
 def gloss_iri(entity: str, gloss: str) -> NamedNode:
     return NamedNode(f"{OURS}gloss:{text_key(f'{entity} {gloss}')}")
 
@@ -69,7 +74,7 @@ class View:
     def statements(self) -> Iterator[Quad]:
         """The RDF for each of the embeddings that exist."""
         known = self.store.keys(self.model)
-        model, prefix = Literal(self.model), f"{OURS}embedding:{xxh3_64_hexdigest(self.model.encode())}:"
+        model, prefix = Literal(self.model), embedding_prefix(self.model)
         dimension = None
         for item, entity in enumerate(self.owners(range(len(self))).tolist() if known else []):
             if (key := self.key(self.content(entity, item))) in known:

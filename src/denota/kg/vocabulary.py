@@ -1,5 +1,6 @@
 """The RDF terms that denota writes. `ontologies/vocabulary.ttl` defines them."""
 
+import re
 from urllib.parse import quote
 
 from pyoxigraph import Literal, NamedNode
@@ -7,6 +8,7 @@ from pyoxigraph import Literal, NamedNode
 from denota.queries import PREFIXES
 
 OURS = "urn:denota:"
+KEPT_PICTURE = re.compile(r"(pictures|tagged)/[0-9a-f]{2}/[0-9a-f]{32}\.[a-z]{3,4}")  # Every `dn:file` that we write.
 
 
 class Namespace:

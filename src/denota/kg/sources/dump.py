@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 from pyoxigraph import BlankNode, NamedNode, Quad, RdfFormat, Triple, parse
 
-from denota.kg.dump import DUMP, KEPT_PICTURE
+from denota.kg.dump import DUMP
 from denota.kg.manifest import FORMAT, Source
 from denota.kg.settings import Settings
 from denota.kg.sources import copies
 from denota.kg.sources.intake import Skipped, keep_picture
 from denota.kg.sources.syntaxes import opened, read_head, syntax_suffix
 from denota.kg.vector_store import VectorStore
-from denota.kg.vocabulary import DN, OURS
+from denota.kg.vocabulary import DN, KEPT_PICTURE, OURS
 from denota.progress import batches, progress
 
 _DAMAGED = "this dump is cut short, or its lines were changed or reordered"
