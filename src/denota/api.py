@@ -167,23 +167,25 @@ class KnowledgeBase:
         format: str | None = None,
         name: str | None = None,
         tags: bool = False,
+        force: bool = False,
         **options: Any,
     ) -> list[Link] | list[Tag]:
         """Write a list, table, ontology or batch with its links or tags, the saved ones where there are any.
 
         With None as `source`, write the saved list or batch called `name`; `tags` says that a batch is meant.
-        `output` is a path, whose ending chooses the format, or a binary stream.
+        `output` is a path, whose ending chooses the format, or a binary stream. Without `force`, the only file that
+        it replaces is an earlier export.
         `options` are those of `ExportOptions`, `ReadOptions` and `LinkOptions`, or `text_column` and `image_column`.
         """
         from denota.workflows.export import export
 
-        return export(self.snapshot(), source, output, format, name, tags, options)
+        return export(self.snapshot(), source, output, format, name, tags, force, options)
 
-    def dump(self, output: "Output") -> int:
+    def dump(self, output: "Output", *, force: bool = False) -> int:
         """Write everything as N-Quads, from which `build` makes it again, and say how many statements that took."""
         from denota.workflows.export import dump
 
-        return dump(self.snapshot(), output)
+        return dump(self.snapshot(), output, force)
 
     def load_reviews(self, name: str, mappings: Place) -> dict[Term, Review]:
         """Record the mappings of an SSSOM or Alignment file as decisions on terms of a list."""

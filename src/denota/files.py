@@ -1,6 +1,7 @@
 """Folders that appear whole or not at all, and locks between processes."""
 
 import os
+import re
 import shutil
 import time
 from collections.abc import Iterator
@@ -11,6 +12,13 @@ import platformdirs
 import portalocker
 
 from denota.progress import log
+
+PARTIAL = r"\.[0-9a-f]{8}\.partial"  # How the name of a file that `write_atomically` has not finished ends.
+
+
+def own_entries(folder: Path, pattern: str) -> list[Path]:
+    """What is in a folder under the kind of name that denota gives. Nothing else there is ever deleted."""
+    return [entry for entry in folder.glob("*") if re.fullmatch(pattern, entry.name) and not entry.is_symlink()]
 
 
 def cache_folder() -> Path:

@@ -15,6 +15,7 @@ def add_commands(commands: Any) -> None:
     parser.add_argument("file", metavar="FILE", nargs="?", help="leave it out to export what was saved as --name")
     add_kb(parser)
     parser.add_argument("-o", "--output", metavar="OUT", default="-", help="the file to write (default: stdout)")
+    _add_force(parser)
     parser.add_argument("--format", choices=FORMATS, help="default: by the ending of OUT, else turtle")
     parser.add_argument("--name", help="the saved list or batch to use (default: the file's name)")
     parser.add_argument("--method", choices=METHODS, help="link afresh by this method; reviews still hold")
@@ -34,13 +35,20 @@ def add_commands(commands: Any) -> None:
     parser = add_command(commands, "dump", "write a whole knowledge base as N-Quads, for `denota build`", dump)
     add_kb(parser)
     parser.add_argument("-o", "--output", metavar="OUT", default="-", help="such as kb.nq.gz (default: stdout)")
+    _add_force(parser)
+
+
+def _add_force(parser: Any) -> None:
+    parser.add_argument("--force", action="store_true", help="replace OUT even if it is not an earlier export")
 
 
 def export(options: Namespace) -> None:
     from denota.records import Link
 
     given = given_options(ExportOptions, options) | read_options(options) | link_options(options)
-    given |= {name: getattr(options, name) for name in ("format", "name", "tags", "text_column", "image_column")}
+    given |= {
+        name: getattr(options, name) for name in ("format", "name", "tags", "force", "text_column", "image_column")
+    }
     with open_kb(options) as kb:
         results = kb.export(options.file, _output(options), **given)
     if results and isinstance(results[0], Link):
@@ -51,7 +59,7 @@ def export(options: Namespace) -> None:
 
 def dump(options: Namespace) -> None:
     with open_kb(options) as kb:
-        log.info("Wrote %s statements", f"{kb.dump(_output(options)):,}")
+        log.info("Wrote %s statements", f"{kb.dump(_output(options), force=options.force):,}")
 
 
 def _output(options: Namespace) -> Any:

@@ -14,7 +14,7 @@ from typing import Any
 from pyoxigraph import NamedNode, Store, Triple, serialize
 
 from denota.errors import InputError, KnowledgeBaseError
-from denota.files import exclusive
+from denota.files import PARTIAL, exclusive, own_entries
 from denota.kg.generations import Draft, Generation, new_lease, sweep, switch_lock
 from denota.kg.glosses import gloss_statements
 from denota.kg.graphs import copy_user_graphs, put_graph
@@ -23,7 +23,7 @@ from denota.kg.manifest import FILE_NAME, Manifest, Source
 from denota.kg.snapshot import Snapshot
 from denota.kg.sources import copies
 from denota.kg.sources.dump import is_dump, read_dump
-from denota.kg.sources.intake import Intake, Skipped
+from denota.kg.sources.intake import Intake, Skipped, picture_key
 from denota.kg.sources.table import entity_iri
 from denota.progress import counted, log
 from denota.queries import select, select_for
@@ -83,7 +83,7 @@ def remove(folder: Path, sources: Sequence[str], entities: Sequence[str]) -> Non
 
 
 def check_buildable(folder: Path) -> None:
-    """A build deletes files that it does not know, so it must never adopt somebody's folder."""
+    """A folder with somebody's files in it was most likely meant as a source."""
     started = (folder / FILE_NAME).exists() or (folder / "locks" / "build").exists()
     others = (path for path in folder.rglob("*") if path != folder / "locks")
     if not started and folder.exists() and (not folder.is_dir() or any(others)):
@@ -154,11 +154,12 @@ def _restore_graphs(store: Store, graphs: dict[NamedNode, list[Triple]]) -> None
 def _derive(snapshot: Snapshot) -> dict[str, int]:
     """Index and encode, and describe the glosses and embeddings in the store."""
     with ThreadPoolExecutor(1) as background:  # Oxigraph sorts and writes without holding Python's lock.
-        scratch = snapshot.folder / "sources" / "glosses.nq"  # Swept with the copies that no source needs.
+        scratch = snapshot.shelf.folder / "glosses.nq"
         serialize(gloss_statements(snapshot.catalog), scratch)
         loading = background.submit(snapshot.store.bulk_load, path=scratch, lenient=True)
         _ = snapshot.names, snapshot.catalog.entity_count and snapshot.meanings
         loading.result()
+        scratch.unlink()
     encoded, embed = {}, snapshot.settings.embed
     for view in snapshot.views.values():
         # Captions are for tagging pictures, which few will do with a knowledge base that has none.
@@ -175,8 +176,11 @@ def _sweep_pictures(folder: Path) -> None:
     if (folder / FILE_NAME).exists():
         generation = Generation(folder)
         used = {folder / row["file"].value for row in select(generation.store, "pictures")}
-    for file in set((folder / "pictures").glob("*/*")) - used:
-        file.unlink()
+    for shelf in own_entries(folder / "pictures", "[0-9a-f]{2}"):
+        for file in set(own_entries(shelf, rf"{shelf.name}[0-9a-f]{{30}}\.[a-z]{{3,4}}({PARTIAL})?")) - used:
+            # Other tools name pictures by a hash too, but not by ours.
+            if file.suffix == ".partial" or picture_key(file.read_bytes()) == file.stem:
+                file.unlink()
 
 
 def _note_namesake(folder: Path, source: Source, earlier: Sequence[Source]) -> None:

@@ -20,9 +20,10 @@ import portalocker
 from pyoxigraph import Store
 
 from denota.errors import KnowledgeBaseError
-from denota.files import exclusive
+from denota.files import PARTIAL, exclusive, own_entries
 from denota.kg.manifest import FILE_NAME, Manifest
 
+GONE = r"(\.[0-9a-f]{8}\.gone)*"  # How the name of a folder that is being deleted ends.
 _IN_MANIFEST = ("generations", "indexes")  # The kinds of folder of which the manifest names the current one.
 
 
@@ -125,9 +126,9 @@ def small_write(folder: Path) -> Iterator[Draft]:
 def sweep(folder: Path) -> None:
     """Delete the generations and indexes that are neither current nor in use. The caller holds `switch_lock`."""
     for kind in _IN_MANIFEST:
-        for old in list((folder / kind).glob("*/")):
+        for old in filter(Path.is_dir, own_entries(folder / kind, f"[0-9a-f]{{16}}{GONE}")):
             _delete_unless_current(old)
-    for unfinished in folder.glob(f"{FILE_NAME}.*.partial"):
+    for unfinished in own_entries(folder, FILE_NAME + PARTIAL):
         unfinished.unlink()
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from denota.errors import KnowledgeBaseError
-from denota.files import write_atomically
-from denota.kg.generations import Lease, delete_unless_leased
+from denota.files import PARTIAL, own_entries, write_atomically
+from denota.kg.generations import GONE, Lease, delete_unless_leased
 from denota.kg.snapshot import Snapshot
 from denota.progress import log
 
@@ -46,7 +46,7 @@ def current_training(snapshot: Snapshot, method: str) -> Trained | None:
 
 def records(folder: Path) -> dict[str, dict[str, Any]]:
     found = {}
-    for file in sorted((folder / "trained").glob("*.json")):
+    for file in sorted(own_entries(folder / "trained", r"(auto|paper)\.json")):
         try:
             found[file.stem] = json.loads(file.read_bytes())
             if found[file.stem]["format"] > FORMAT:
@@ -68,10 +68,10 @@ def withdraw(folder: Path, method: str) -> None:
 def sweep_runs(folder: Path, method: str, keep: Path | None = None) -> None:
     """Delete a method's runs, but for the one in use and `keep`. The caller holds the training lock."""
     in_use = {record["run"] for record in records(folder).values()}
-    for run in (folder / "trained").glob(f"{method}-*/"):
+    for run in own_entries(folder / "trained", f"{method}-[0-9a-f]{{16}}-[0-9a-f]{{8}}{GONE}"):
         if run.name not in in_use and run != keep:
             delete_unless_leased(run)
-    for unfinished in (folder / "trained").glob("*.partial"):
+    for unfinished in own_entries(folder / "trained", rf"\w+\.json{PARTIAL}"):
         unfinished.unlink()
 
 

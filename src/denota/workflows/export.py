@@ -18,7 +18,7 @@ from denota.workflows.export_links import check_options, links_bytes
 from denota.workflows.export_tags import export_batch, is_batch
 from denota.workflows.linking import current_links, has_history
 from denota.workflows.options import ExportOptions, take
-from denota.workflows.output import Output, check_output, format_of, writing
+from denota.workflows.output import Output, check_output, check_replaceable, format_of, writing
 
 _TAG_OPTIONS = ("text_column", "image_column")
 
@@ -30,6 +30,7 @@ def export(
     format: str | None,
     name: str | None,
     tags: bool,
+    force: bool,
     options: dict[str, Any],
 ) -> list[Link] | list[Tag]:
     format, path = format_of(output, format), Path(source) if isinstance(source, str | PathLike) else None
@@ -48,15 +49,19 @@ def export(
         check_output(output, snapshot.folder, [part.path for part in document.imported])
         results = current_links(snapshot, document, LinkOptions(**options) if options else None)
         content = links_bytes(snapshot, document, results, format, writing_options)
+    if not force:
+        check_replaceable(output, snapshot, content)
     with writing(output) as file:
         file.write(content)
     return results
 
 
-def dump(snapshot: Snapshot, output: Output) -> int:
+def dump(snapshot: Snapshot, output: Output, force: bool) -> int:
     if isinstance(output, str | PathLike) and syntax_suffix(Path(output)) != ".nq":
         raise InputError(f"{output}: a dump is N-Quads, so its name should end in .nq, or .nq.gz to compress it")
     check_output(output, snapshot.folder)
+    if not force:
+        check_replaceable(output, snapshot)
     if records(snapshot.folder):
         log.warning("A dump leaves out what `denota train` made; to keep that, copy %s", snapshot.folder / "trained")
     with writing(output) as file:

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,11 +13,17 @@ from xopen import xopen
 from denota.errors import InputError
 from denota.files import make_durable
 from denota.formats import Record, write_rows
+from denota.kg.snapshot import Snapshot
 from denota.kg.sources.syntaxes import COMPRESSED
+from denota.kg.vocabulary import mint
 from denota.tables import Table
 from denota.workflows.options import FORMATS
 
 Output = str | PathLike[str] | BinaryIO
+
+# Nearly every export has one of the first. An ontology with nothing saved and only SKOS links has just the others.
+_OWN_MARK = (b"entity_confidence", b"urn:denota:vocabulary:", b"urn:denota:knowledge-base:", b"mapping_tool_version")
+_LINK_MARK = (b"exactMatch", b"closeMatch", b"broadMatch", b"relatedMatch")
 
 
 def format_of(output: Output, format: str | None) -> str:
@@ -46,6 +52,27 @@ def check_output(output: Output, knowledge_base: Path, inputs: Iterable[Any] = (
     files = (Path(file) for file in inputs if isinstance(file, str | PathLike))
     if path.exists() and any(file.exists() and path.samefile(file) for file in files):
         raise InputError(f"{path}: this is an input, which denota never overwrites; choose another name")
+
+
+def check_replaceable(output: Output, snapshot: Snapshot, content: bytes = b"") -> None:
+    """An earlier export may be replaced, but no file that somebody else wrote, or that was read as input."""
+    path = Path(output) if isinstance(output, str | PathLike) else None
+    if path is None or not path.is_file() or not path.stat().st_size or path.resolve().is_relative_to("/dev"):
+        return
+    if path.stat().st_size == len(content) and path.read_bytes() == content:
+        return
+    is_saved = any(snapshot.store.contains_named_graph(mint(kind, path.name)) for kind in ("list", "batch"))
+    is_source = any(source.name == path.name for source in snapshot.manifest.sources)
+    if is_source or not _has_mark(path, _OWN_MARK if is_saved else _OWN_MARK + _LINK_MARK):
+        raise InputError(
+            f"{path}: this file exists, and is not just an earlier export; choose another name, or use --force"
+        )
+
+
+def _has_mark(path: Path, marks: tuple[bytes, ...]) -> bool:
+    with suppress(OSError, EOFError, ValueError), xopen(path, "rb", threads=0) as file:
+        return any(mark in block for block in iter(lambda: file.read(2**20) + file.readline(), b"") for mark in marks)
+    return False
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -10,7 +11,7 @@ from pyoxigraph import DefaultGraph, NamedNode, Quad, RdfFormat, Store, parse, s
 from xopen import xopen
 
 from denota.errors import InputError
-from denota.files import make_durable
+from denota.files import make_durable, own_entries
 from denota.kg.manifest import Source
 from denota.kg.sources.intake import Intake, Skipped
 from denota.kg.sources.picture_folder import read_picture_folder
@@ -22,6 +23,8 @@ from denota.kg.vocabulary import DN
 from denota.pictures import files_below, is_picture
 from denota.progress import batches, log, progress
 from denota.tables import TABLES
+
+_OWN_FILE = r"([0-9a-f]{16}|partial)\.(nq\.zst|skipped\.jsonl)"
 
 Reader = Callable[[Intake], Iterator[Quad]]
 
@@ -36,7 +39,7 @@ def find_sources(path: Path, knowledge_base: Path) -> list[Path]:
     for dataset in (path, path / "dataset", path / "data"):
         if is_visualsem(dataset) or is_mmet(dataset):
             return [dataset]
-    inside = [file for file in files_below(path) if not file.resolve().is_relative_to(knowledge_base.resolve())]
+    inside = [file for file in files_below(path) if not _is_kept(file, path, knowledge_base)]
     # Picture collections often come with XML annotations, which are not RDF.
     rdf = [file for file in inside if syntax_suffix(file) in SYNTAXES.keys() - {".xml"}]
     tables = [file for file in inside if file.suffix.lower() in TABLES]
@@ -46,6 +49,13 @@ def find_sources(path: Path, knowledge_base: Path) -> list[Path]:
     if not (rdf or tables or any(map(is_picture, inside))):
         raise InputError(f"{path}: this folder has no RDF files, entity tables or pictures")
     return rdf or tables or [path]
+
+
+def _is_kept(file: Path, source: Path, knowledge_base: Path) -> bool:
+    """Whether a file is the knowledge base's own. A user may keep sources in its folder, if they are named outright."""
+    if knowledge_base.resolve() in source.resolve().parents:
+        return bool(re.fullmatch(_OWN_FILE, file.name))
+    return file.resolve().is_relative_to(knowledge_base.resolve())
 
 
 def take_in(intake: Intake, known: Sequence[Source]) -> Source | None:
@@ -108,7 +118,7 @@ def skipped_in(folder: Path, source: Source) -> list[Skipped]:
 
 def sweep_copies(folder: Path, sources: Sequence[Source]) -> None:
     needed = {_copy_file(folder, s.copy) for s in sources} | {_skipped_file(folder, s.id) for s in sources}
-    for file in set((folder / "sources").glob("*")) - needed:
+    for file in set(own_entries(folder / "sources", _OWN_FILE)) - needed:
         file.unlink()
 
 
