@@ -115,7 +115,9 @@ def test_pictures_and_embeddings_are_resources_and_the_folder_can_move(write, tm
         "SELECT * { ?e dn:picture [ dn:file ?file ; dn:embedding [ dn:model ?model ; dn:dimension ?n ] ] }"
     )
     assert (row["model"], row["n"]) == ("timm/ViT-B-16-SigLIP", 768)
-    assert kb.tag(image=kb.folder / row["file"]).candidates[0].scores["picture"] > 0.99
+    assert (
+        kb.tag(image=kb.folder / row["file"]).candidates[0].scores["picture"] > 0.98
+    )  # Stored pictures have merged patches.
 
 
 def test_pictures_come_only_from_permitted_folders(write, tmp_path):

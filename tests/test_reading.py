@@ -13,7 +13,7 @@ from denota.formats import write_rows
 from denota.kg.iris import as_iri, canonical, dbpedia_iri, name_from_iri
 from denota.linking.terms.phrases import Phrase, read_phrase
 from denota.ontologies.term_lists import read_terms
-from denota.queries import bind, select
+from denota.queries import bind, language_filter, select
 from denota.tables import read_table
 from denota.text import name_key, split_camel_case, words
 
@@ -138,6 +138,6 @@ def test_no_cell_is_a_formula():
 
 @given(st.text())
 def test_a_bound_value_cannot_change_a_query(text):
-    assert not list(select(Store(), "all_texts", path=NamedNode("urn:p"), language=Literal(text)))
+    assert not list(select(Store(), "all_texts", path=NamedNode("urn:p"), in_language=language_filter(text)))
     with pytest.raises(TypeError):
         bind("all_texts", path=text, language=Literal("en"))

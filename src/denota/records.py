@@ -16,6 +16,7 @@ class Term:
     synonyms: tuple[str, ...] = ()
     neighbours: tuple[str, ...] = ()  # Names of its parents, children and siblings, or of things seen with it.
     columns: dict[str, Any] = field(default_factory=dict, compare=False)  # The rest of its row, passed through.
+    language: str = ""  # Its language tag, where that may not be the knowledge base's.
 
 
 @dataclass(slots=True)
@@ -43,6 +44,8 @@ class Link:
     evidence: str = ""  # How the entity was reached, or why there is no link.
     candidates: list[Candidate] = field(default_factory=list)
     reviewed: bool = False
+    # Whether constraints or context, and not mere popularity, chose the entity among any that share its name.
+    singled_out: bool = field(default=False, repr=False, compare=False)
 
     @property
     def term(self) -> str:

@@ -4,10 +4,15 @@ import re
 import threading
 import unicodedata
 
+import regex
 import Stemmer
 
-_WORD = re.compile(r"[^\W_]+(?:\+\+|#(?!\w))?")
-_ACCENT_OR_APOSTROPHE = re.compile("[\u0300-\u036f'’]")
+# Marks that writers often leave out: European accents, and the vowel points of Hebrew and Arabic. Others are letters.
+ACCENTS = "\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u0652\u0670\ufe00-\ufe0f"
+_WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:\+\+|#(?!\w))?")
+_ACCENT_OR_APOSTROPHE = re.compile(f"[{ACCENTS}'’]")
+_AFTER_COMMA = re.compile(r"([^,()]+),[\s_]+([^\W\d_][^\d()]*)")
+_BRACKETED = re.compile(r"\([^()]*\)|\[[^][]*\]|\{[^{}]*\}")
 _CAMEL_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})|(?<=[A-Z])(?=[A-Z][a-rt-z])")
 _QUALIFIER = re.compile(r"(?<=[^\s_])[\s_]+\(([^()]+)\)$")
 _LOWER_OR_SPACE = bytes(ord(chr(code).lower()) if code < 128 and chr(code).isalnum() else 32 for code in range(256))
@@ -26,7 +31,7 @@ def stems(tokens: list[str], language: str) -> list[str]:
     """Snowball stems, or the words themselves in a language that Snowball lacks."""
     if language not in vars(_stemmers):
         try:
-            vars(_stemmers)[language] = Stemmer.Stemmer(language.partition("-")[0], 200_000).stemWords
+            vars(_stemmers)[language] = Stemmer.Stemmer(primary_language(language), 200_000).stemWords
         except KeyError:
             vars(_stemmers)[language] = list
     return vars(_stemmers)[language](tokens)
@@ -34,7 +39,11 @@ def stems(tokens: list[str], language: str) -> list[str]:
 
 def in_language(tag: str | None, language: str) -> bool:
     """Whether a text with this language tag, or none, can be read by those who asked for `language`."""
-    return not tag or tag.partition("-")[0] == language.partition("-")[0]
+    return not tag or primary_language(tag) in ("mul", primary_language(language))
+
+
+def primary_language(tag: str) -> str:
+    return tag.partition("-")[0].lower()
 
 
 def name_key(name: str) -> str:
@@ -50,3 +59,18 @@ def split_qualifier(name: str) -> tuple[str, str]:
     """`Bat (animal)` gives `Bat` and `animal`."""
     match = _QUALIFIER.search(name) if name.endswith(")") else None
     return (name[: match.start()], match[1]) if match else (name, "")
+
+
+def split_place(name: str) -> tuple[str, str]:
+    """`Paris, Texas` gives `Paris` and `Texas`. What follows the comma must begin with a capital."""
+    match = _AFTER_COMMA.fullmatch(name) if "," in name else None
+    return (match[1], match[2]) if match and match[2][0].isupper() else (name, "")
+
+
+def split_names(text: str, separators: str) -> list[str]:
+    """The names between some separators, of which those inside brackets don't count: `t(8;21)` is one name."""
+    masked = text
+    for _ in range(3):  # Once for each level of brackets.
+        masked = _BRACKETED.sub(lambda match: "_" * len(match[0]), masked)
+    parts = (text[slice(*match.span())].strip() for match in re.finditer(f"[^{separators}]+", masked))
+    return list(filter(None, parts))

@@ -73,7 +73,7 @@ def search(snapshot: Snapshot, prefix: str, *, limit: int = 10, types: bool = Fa
     catalog, tokens = snapshot.catalog, words(prefix)
     (exact,) = snapshot.names.by_key.find([name_key(prefix)])
     exact.sort(key=lambda row: (catalog.name_kinds[row], len(catalog.names[row])))
-    named = (catalog.name_offsets.searchsorted(exact, "right") - 1).tolist()
+    named = catalog.owners(exact)
     completed = completions(snapshot).complete(prefix, _CONSIDERED)
     worded = _with_words(snapshot, tokens)
     if not (named or completed or worded):
@@ -92,7 +92,9 @@ def describe(snapshot: Snapshot, reference: str) -> Description:
     """What is known of an entity, or of any other resource that the store mentions."""
     catalog, entity = snapshot.catalog, find_entity(snapshot, reference)
     node = NamedNode(require_iri(reference) if entity is None else catalog.iris[entity])
-    shown_apart = ("name", "alias", "loose_alias", "gloss", "picture", "redirect") if entity is not None else ()
+    shown_apart = (
+        ("name", "alias", "loose_alias", "narrow_alias", "gloss", "picture", "redirect") if entity is not None else ()
+    )
     hidden = {DN.record, DN.embedding, *snapshot.settings.predicates(*shown_apart)}
     if entity is not None:
         hidden |= {DN.gloss, DN.picture, DN.entity, DN.accepted, DN.rejected}

@@ -11,12 +11,14 @@ from denota.kg.vocabulary import OURS
 from denota.progress import progress
 from denota.queries import AnyOf, select_for
 from denota.records import Term
+from denota.text import in_language
 
 _NAMES, _NEIGHBOURS = 9, 8
 
 
-def entity_terms(snapshot: Snapshot) -> list[Term]:
-    catalog = snapshot.catalog
+def entity_terms(snapshot: Snapshot, language: str) -> list[Term]:
+    """For linking to a knowledge base in `language`."""
+    catalog, own = snapshot.catalog, snapshot.settings.language
     iris = [catalog.iris[entity] for entity in range(catalog.entity_count)]
     near: dict[str, list[int]] = defaultdict(list)
     for role in ("broader", "narrower", "related"):
@@ -31,6 +33,7 @@ def entity_terms(snapshot: Snapshot) -> list[Term]:
             description=catalog.gloss_of(entity),
             synonyms=tuple(catalog.names_of(entity, _NAMES)[1:]),
             neighbours=tuple(catalog.labels[row] for row in near[iri][:_NEIGHBOURS]),
+            language="" if in_language(own, language) else own,
         )
         for entity, iri in enumerate(progress("Reading entities", "entities", items=iris))
     ]

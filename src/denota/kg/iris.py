@@ -7,7 +7,7 @@ from pyoxigraph import NamedNode
 
 from denota.errors import InputError
 from denota.queries import PREFIXES
-from denota.text import split_camel_case
+from denota.text import name_key, split_camel_case
 
 _RESOURCE = re.compile(r"https?://((?:[a-z-]+\.)?)dbpedia\.org/(?:resource|page)/(.+)", re.DOTALL)
 _ARTICLE = re.compile(r"https?://([a-z-]+)\.(?:m\.)?wikipedia\.org/wiki/([^#]+)")
@@ -67,6 +67,11 @@ def name_from_iri(iri: str) -> str:
 def local_name(iri: str) -> str:
     """The end of an IRI as written, since the linker reads `Fork-SilverwarePiece` as a name with a qualifier."""
     return unquote(re.split("[#/:]", iri.rstrip("#/"))[-1])
+
+
+def repeats_label(iri: str, label: str) -> bool:
+    """Whether an IRI was made from a label, and so is in that label's language."""
+    return name_key(local_name(iri)) in name_key(label)
 
 
 def is_wikipedia_category(iri: str) -> bool:

@@ -131,7 +131,7 @@ def _records(store: Store, name: str) -> list[Literal]:
 
 
 def _fields(record: Link | Term | Candidate) -> dict[str, object]:
-    return {field.name: getattr(record, field.name) for field in fields(record)}
+    return {field.name: getattr(record, field.name) for field in fields(record) if field.repr}
 
 
 def _link(record: Literal) -> Link:

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from pyoxigraph import QuerySolution
+
 from denota.kg.indexes.catalog import MAX_REDIRECTS
 from denota.kg.snapshot import Snapshot
-from denota.queries import select_for
+from denota.queries import Pattern, Value, bind, select_for
 
 
 class Route(NamedTuple):
@@ -18,18 +20,19 @@ class Resolver:
         """Fetch all that can be reached from `pages`, one query for each step of the longest chain."""
         self._target: dict[str, str] = {}
         self._senses: dict[str, list[str]] = {}
-        paths = {role: snapshot.settings.path(role) for role in ("redirect", "disambiguates")}
+        paths: dict[str, Value] = {role: snapshot.settings.path(role) for role in ("redirect", "disambiguates")}
+        paths["replacement"] = Pattern(bind("replacement") if len(snapshot.catalog.replaced) else "FILTER (false)")
         seen = set(pages)
         frontier = sorted(seen)
         for _ in range(MAX_REDIRECTS):
             reached = set()
-            for page, target, sense in select_for(snapshot.store, "next_pages", frontier, **paths):
-                if target:
-                    self._target[page.value] = min(target.value, self._target.get(page.value, target.value))
-                    reached.add(target.value)
+            for page, target, is_sense in _steps(select_for(snapshot.store, "next_pages", frontier, **paths)):
+                if not is_sense:
+                    self._target[page] = min(target, self._target.get(page, target))
+                    reached.add(target)
                 elif senses:
-                    self._senses.setdefault(page.value, []).append(sense.value)
-                    reached.add(sense.value)
+                    self._senses.setdefault(page, []).append(target)
+                    reached.add(target)
             # The catalog knows the entities, where every chain ends, so they need no further query.
             new = sorted(reached - seen)
             rows = snapshot.catalog.rows(new)
@@ -61,3 +64,14 @@ class Resolver:
         elif _lists < 2:
             for sense in sorted(self._senses[chain[-1]]):
                 yield from self.routes(sense, _before + chain, _lists + 1)
+
+
+def _steps(solutions: Iterable[QuerySolution]) -> Iterator[tuple[str, str, bool]]:
+    """Each page with where it leads, and whether that is one sense of several, as when two things replace one."""
+    successors: dict[str, set[str]] = {}
+    for page, target, sense, successor in solutions:
+        if successor:
+            successors.setdefault(page.value, set()).add(successor.value)
+        else:
+            yield page.value, (target or sense).value, not target
+    yield from ((page, successor, len(found) > 1) for page, found in successors.items() for successor in found)

@@ -48,7 +48,7 @@ class Snapshot:
         def build() -> Named:
             from denota.kg.indexes.survey import survey
 
-            with sources_only(self.store, self.shelf.folder) as store:
+            with sources_only(self.store, self.shelf.writable_folder()) as store:
                 yield from survey(store, self.settings)
 
         return Catalog(self.shelf.get("catalog", build))

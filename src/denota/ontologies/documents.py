@@ -87,7 +87,7 @@ def read_document(
     name = name or (None if str(path) == "-" else path.resolve().name if path.is_dir() else path.name)
     if (path / FILE_NAME).exists():
         options.allow_only("a knowledge base")
-        return Document(str(name), [entity_terms(Snapshot.open(path))])
+        return Document(str(name), [entity_terms(Snapshot.open(path), settings.language)])
     if is_ontology_file(path):
         return _of_ontology(read_ontology(path), name, settings, options)
     options.allow_only("a list or table", "column", "description_column")

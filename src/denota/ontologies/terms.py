@@ -1,16 +1,16 @@
 """An ontology's classes as terms, each with what the ontology knows about it."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from pyoxigraph import Literal, NamedNode
 
-from denota.kg.iris import local_name, name_from_iri
+from denota.kg.iris import local_name, name_from_iri, repeats_label
 from denota.kg.settings import Settings
 from denota.kg.vocabulary import DN, OWL, RDF, RDFS, SKOS, Namespace
 from denota.ontologies.ontology import Ontology
+from denota.progress import counted, log
 from denota.queries import PREFIXES
 from denota.records import Term
 from denota.text import in_language
@@ -36,16 +36,22 @@ def ontology_terms(
     if properties:
         chosen |= ontology.instances(*PROPERTY_TYPES)
     knowledge = _Knowledge(ontology, settings, unwanted)
-    return [knowledge.term(node) for node in sorted(filter(_is_own, chosen - unwanted), key=lambda node: node.value)]
+    terms = [knowledge.term(node) for node in sorted(filter(_is_own, chosen - unwanted), key=lambda node: node.value)]
+    if foreign := sum(bool(term.language) for term in terms):
+        log.warning(
+            "No label is in the knowledge base's language, %r, for %s. Words spelt alike will not be called the same",
+            *(settings.language, counted(foreign, "term")),
+        )
+    return terms
 
 
 class _Knowledge:
     def __init__(self, ontology: Ontology, settings: Settings, unwanted: set[NamedNode]) -> None:
         self._ontology, self._language = ontology, settings.language
         self._labels = self._texts(settings.predicates("name"), _XL.prefLabel)
-        self._foreign_labels = self._texts(settings.predicates("name"), _XL.prefLabel, any_language=True)
+        self._foreign_labels = self._literals(settings.predicates("name"), _XL.prefLabel, any_language=True)
         self._aliases = self._texts(settings.predicates("alias"), _XL.altLabel)
-        self._loose_aliases = self._texts(settings.predicates("loose_alias"))
+        self._loose_aliases = self._texts(settings.predicates("loose_alias", "narrow_alias"))
         self._glosses = self._texts(settings.predicates("gloss"))
         self._parents: dict[NamedNode, list[NamedNode]] = defaultdict(list)
         self._children: dict[NamedNode, list[NamedNode]] = defaultdict(list)
@@ -58,6 +64,7 @@ class _Knowledge:
 
     def term(self, node: NamedNode) -> Term:
         text, parents = self._label(node) or local_name(node.value), self._parents[node][:_PARENTS]
+        foreign = self._foreign_label(node)
         siblings = (other for parent in parents for other in self._children[parent] if other != node)
         near = chain(parents, self._children[node][:_CHILDREN], islice(siblings, _SIBLINGS))
         # A broader, narrower or related synonym is no name of the same thing, so it serves only as context.
@@ -69,34 +76,43 @@ class _Knowledge:
             description=self._glosses.get(node, [""])[0],
             synonyms=tuple(name[:MAX_NAME] for name in names)[1:],
             neighbours=tuple(dict.fromkeys(neighbours)),
+            language=(foreign.language or "") if foreign else "",
         )
 
     def _label(self, node: NamedNode) -> str | None:
-        """A label in another language says more than a serial number, and less than a name in words."""
-        labels = self._labels.get(node)
-        if not labels and re.search(r"\d{3}|^\d+$", local_name(node.value)):
-            labels = self._foreign_labels.get(node)
-        return labels[0] if labels else None
+        foreign = self._foreign_label(node)
+        return foreign.value if foreign else self._labels.get(node, [None])[0]
 
-    def _texts(
-        self, predicates: Iterable[NamedNode], xl: NamedNode | None = None, *, any_language: bool = False
-    ) -> dict[NamedNode, list[str]]:
-        """Each resource's texts: by predicate, best first, then those tagged with our language before the untagged."""
+    def _foreign_label(self, node: NamedNode) -> Literal | None:
+        """A label in another language says more than a code, and less than a name in words of its own."""
+        labels = [] if node in self._labels else self._foreign_labels.get(node, [])
+        is_code = any(map(str.isdigit, local_name(node.value)))
+        return next((label for label in labels if is_code or repeats_label(node.value, label.value)), None)
+
+    def _texts(self, predicates: Iterable[NamedNode], xl: NamedNode | None = None) -> dict[NamedNode, list[str]]:
+        return {node: [text.value for text in texts] for node, texts in self._literals(predicates, xl).items()}
+
+    def _literals(
+        self, predicates: Iterable[NamedNode], xl: NamedNode | None, *, any_language: bool = False
+    ) -> dict[NamedNode, list[Literal]]:
+        """Each resource's texts: by predicate, best first, then those tagged with our language before the others."""
         sources = [self._ontology.objects(predicate) for predicate in predicates]
         if xl:
             forms, labelled = self._ontology.objects(_XL.literalForm), self._ontology.objects(xl).items()
             sources.insert(0, {node: [f for x in labels for f in forms.get(x, ())] for node, labels in labelled})
-        texts: dict[NamedNode, list[str]] = {}
+        texts: dict[NamedNode, list[Literal]] = {}
         for source in sources:
             for node, values in source.items():
                 usable = [
-                    v
+                    Literal(" ".join(v.value.split()), language=v.language)
                     for v in values
-                    if isinstance(v, Literal) and (any_language or in_language(v.language, self._language))
+                    if isinstance(v, Literal)
+                    and v.value.strip()
+                    and (any_language or in_language(v.language, self._language))
                 ]
-                ranked = sorted((not value.language, " ".join(value.value.split())) for value in usable)
-                if found := [text for _, text in ranked if text]:
-                    texts.setdefault(node, []).extend(found)
+                usable.sort(key=lambda text: (text.language != self._language, not text.language, text.value))
+                if usable:
+                    texts.setdefault(node, []).extend(usable)
         return texts
 
     def _edges(self, predicates: Iterable[NamedNode]) -> Iterator[tuple[NamedNode, NamedNode]]:

@@ -14,6 +14,7 @@ from typing import cast
 from pyoxigraph import Literal, NamedNode, QuerySolution, QuerySolutions, Store
 
 from denota.progress import batches
+from denota.text import primary_language
 
 PREFIXES = {
     "dn": "urn:denota:vocabulary:",
@@ -75,6 +76,11 @@ def select_for(store: Store, query: str, iris: Iterable[str], /, **values: Value
     """Run a query over many resources, which fill its `$iris` slot a batch at a time."""
     for batch in batches(iris, BATCH):
         yield from select(store, query, iris=list(map(NamedNode, batch)), **values)
+
+
+def language_filter(language: str, variable: str = "text") -> Pattern:
+    """A FILTER that keeps a variable's value where `text.in_language` would."""
+    return Pattern(bind("in_language", text=Pattern(f"?{variable}"), language=Literal(primary_language(language))))
 
 
 def _written(value: Value) -> str:

@@ -15,10 +15,10 @@ from denota.kg.iris import canonical
 from denota.kg.sources.syntaxes import read_quads
 from denota.kg.vocabulary import OURS, XSD
 from denota.progress import batches, log, progress
-from denota.queries import Pattern, Value, bind
+from denota.queries import Pattern, Value, bind, language_filter
 from denota.remote import DBPEDIA
 from denota.remote.endpoint import LARGEST_BATCH, Endpoint, Row
-from denota.text import name_key, split_qualifier
+from denota.text import in_language, name_key, primary_language, split_qualifier
 
 Predicates = Sequence[NamedNode]
 
@@ -65,9 +65,10 @@ class EndpointGraph:
         self.unusable: set[str] = set()
 
     def named(self, names: Collection[str], predicates: Predicates) -> Iterator[tuple[str, str]]:
-        forms: list[Callable[[str], Value]] = [partial(Literal, language=self._language)]
-        if self._endpoint.url != DBPEDIA:  # Where every name has a language.
-            forms += [Literal, _typed_string]
+        tags = dict.fromkeys([self._language, primary_language(self._language)])
+        forms: list[Callable[[str], Value]] = [partial(Literal, language=tag) for tag in tags]
+        if self._endpoint.url != DBPEDIA:  # Where every name has a language of its own.
+            forms += [Literal, _typed_string, partial(Literal, language="mul")]
         for predicate, form in product(self._present(predicates), forms):
             for row in self._endpoint.select_for("remote_inward", names, form, predicate=predicate):
                 if isinstance(page := self._term(row, "value"), NamedNode):
@@ -88,9 +89,9 @@ class EndpointGraph:
         return found
 
     def outward(self, iris: Collection[str], predicates: Predicates) -> Iterator[Triple]:
-        language = Literal(self._language)
+        language = language_filter(self._language, "value")
         for predicate in self._present(predicates):
-            for row in self._endpoint.select_for("remote_outward", iris, predicate=predicate, language=language):
+            for row in self._endpoint.select_for("remote_outward", iris, predicate=predicate, in_language=language):
                 item, value = self._term(row, "item"), self._term(row, "value")
                 if isinstance(item, NamedNode) and value is not None:
                     yield Triple(item, predicate, value)
@@ -115,7 +116,7 @@ class EndpointGraph:
             "remote_names_ending",
             predicate=predicate,
             indexed=Pattern(bind("remote_text_index", expression=expression) if indexed else ""),
-            language=Literal(self._language),
+            in_language=language_filter(self._language),
             words=Pattern(", ".join(str(Literal(word)) for word in words)),
         )
         return [name for row in rows for term in row.values() for name in term["value"].split("\t") if name]
@@ -194,7 +195,7 @@ class DumpGraph:
         self._predicates_in[file] = seen
 
     def _is_text(self, term: object) -> TypeGuard[Literal]:
-        return isinstance(term, Literal) and f"{term.language or self._language}-".startswith(f"{self._language}-")
+        return isinstance(term, Literal) and in_language(term.language, self._language)
 
 
 def _typed_string(text: str) -> Pattern:

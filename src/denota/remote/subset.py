@@ -32,7 +32,8 @@ class Subset:
     def named(self, names: Collection[str]) -> dict[str, set[str]]:
         """The pages of each name that has any."""
         found: dict[str, set[str]] = {}
-        for name, page in self._graph.named(names, [*self._predicates("name", "alias", "loose_alias"), ANCHOR_TEXT]):
+        predicates = [*self._predicates("name", "alias", "loose_alias", "narrow_alias"), ANCHOR_TEXT]
+        for name, page in self._graph.named(names, predicates):
             if not _NOT_AN_ARTICLE.search(page):
                 found.setdefault(name, set()).add(page)
         return found
@@ -88,7 +89,9 @@ class Subset:
             frontier = _subjects(redirects) - frontier - entities
         yield from sorted(self._routes, key=str)
         yield from graph.outward(entities | self._detours, [*predicates("name"), ANCHOR_TEXT])
-        yield from graph.outward(entities, predicates("alias", "loose_alias", "gloss", "narrower", "related"))
+        yield from graph.outward(
+            entities, predicates("alias", "loose_alias", "narrow_alias", "gloss", "narrower", "related")
+        )
         yield from self._ancestry()
         for iri, count in sorted(graph.inward_counts(entities, predicates("related")).items()):
             if iri in entities:

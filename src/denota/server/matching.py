@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, model_validator
 from pyoxigraph import NamedNode
 
 from denota.api import KnowledgeBase
-from denota.kg.browse import find_entity, values_of
+from denota.kg.browse import values_of
 from denota.kg.cards import Card, cards
 from denota.kg.iris import as_iri, is_topic, require_iri
 from denota.kg.snapshot import Snapshot
@@ -60,12 +60,10 @@ def candidates(kb: KnowledgeBase, query: Query) -> list[dict[str, Any]]:
     """Scores run from 0 to 100: the linker's probability, and ahead of that, how many of the properties fit."""
     snapshot = kb.snapshot()
     facts = [given for given in query.properties if given.pid not in (hint.iri for hint in HINTS)]
-    chances, sure = _by_name(kb, snapshot, query) if query.query else (_by_facts(snapshot, facts), set())
+    chances, sure = _by_name(kb, query) if query.query else (_by_facts(snapshot, facts), set())
     fits = _fits(snapshot, list(chances), facts)
     scores = {iri: 100 * (fits[iri] + chance) / (1 + len(facts)) for iri, chance in chances.items()}
     ranked = cards(snapshot.catalog, sorted(scores, key=lambda iri: -scores[iri]))
-    # Where nothing tells two namesakes apart, a person must choose.
-    rivals = [card for card in ranked if (card.label, fits[card.iri]) == (ranked[0].label, fits[ranked[0].iri])]
     shown = ranked[: int(query.limit)]
     kinds = values_of(snapshot, (card.iri for card in shown), snapshot.settings.path("broader"))
     return [
@@ -74,7 +72,7 @@ def candidates(kb: KnowledgeBase, query: Query) -> list[dict[str, Any]]:
             "name": card.label,
             "description": card.gloss,
             "score": round(scores[card.iri], 2),
-            "match": [card] == rivals and card.iri in sure,
+            "match": card == ranked[0] and card.iri in sure,
             "type": [ANY_TYPE, *_types(snapshot, kinds.get(card.iri, []))],
             "features": [{"id": "probability", "value": chances[card.iri]}, {"id": "fits", "value": fits[card.iri]}],
         }
@@ -82,10 +80,8 @@ def candidates(kb: KnowledgeBase, query: Query) -> list[dict[str, Any]]:
     ]
 
 
-def _by_name(kb: KnowledgeBase, snapshot: Snapshot, query: Query) -> tuple[dict[str, float], set[str]]:
+def _by_name(kb: KnowledgeBase, query: Query) -> tuple[dict[str, float], set[str]]:
     """Each candidate's probability, and the entities that are confidently the same as the query."""
-    if (entity := find_entity(snapshot, str(query.query))) is not None:
-        return {snapshot.catalog.iris[entity]: 1.0}, {snapshot.catalog.iris[entity]}
 
     def said(described: bool) -> str:
         given = (p for p in query.properties if (p.pid == "description") == described)

@@ -25,6 +25,7 @@ class DescribedTerm(Strict):
     description: Text = ""
     synonyms: tuple[Name, ...] = Field((), max_length=50)
     neighbours: tuple[Name, ...] = Field((), max_length=50, description="Names of things seen with it.")
+    language: Name = Field("", description="Its language tag, if that may not be the knowledge base's.")
 
 
 class LinkRequest(Strict):

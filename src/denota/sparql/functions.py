@@ -58,7 +58,8 @@ class Functions:
 def _link(snapshot: Snapshot, term: Any, context: Any) -> Link:
     if not isinstance(term, Literal) or not isinstance(context, Literal):
         raise InputError("the term and its context must be literals")
-    return link_terms(snapshot, [Term(term.value)], LinkOptions(context=context.value), None)[0]
+    asked = Term(term.value, language=term.language or "")
+    return link_terms(snapshot, [asked], LinkOptions(context=context.value), None)[0]
 
 
 def _tag(snapshot: Snapshot, *things: Thing) -> Tag:

@@ -69,7 +69,7 @@ def align(own: Snapshot, other: Snapshot, name: str, options: LinkOptions) -> li
     """Link every entity to the other knowledge base, and keep the links here, with the facts about their targets."""
     if own.folder.samefile(other.folder):
         raise InputError("a knowledge base is linked to another one, not to itself")
-    proposed = link_terms(other, entity_terms(own), options, None)
+    proposed = link_terms(other, entity_terms(own, other.settings.language), options, None)
     saved.save_links(own, name, proposed)
     links = saved.with_reviews(own.store, other.catalog, name, proposed)
     facts = list(facts_about(other, sorted({link.iri for link in links if link.iri})))

@@ -23,6 +23,8 @@ class NameKind(IntEnum):
     REDIRECT = 2  # The title of a page that redirects.
     LOOSE_ALIAS = 3
     IN_GLOSS = 4  # Found only by the name index: the catalog's names never have this kind.
+    NARROW_ALIAS = 5
+    FORMER = 6  # The name of a deprecated resource, which the entity replaces.
 
 
 class Catalog:
@@ -45,6 +47,8 @@ class Catalog:
         self.inward_links = arrays["inward_links"]
         self.children = arrays["children"]
         self.topical_predicates = set(Strings(arrays, "topical_predicates"))  # Those that lead to any topic.
+        self.namespaces = list(Strings(arrays, "namespaces"))  # How the entities' IRIs most often begin.
+        self.replaced = arrays["replaced"]  # The pages that are deprecated resources with a successor.
         self.entity_count = len(self.name_offsets) - 1
 
     def rows(self, iris: list[str]) -> list[int | None]:
@@ -52,6 +56,10 @@ class Catalog:
 
     def is_entity(self, page: int | None) -> bool:
         return page is not None and page < self.entity_count
+
+    def owners(self, names: list[int]) -> list[int]:
+        """The entity that each name leads to. A number that is no entity's means that it leads to none."""
+        return (self.name_offsets.searchsorted(names, "right") - 1).tolist()
 
     def names_of(self, entity: int, most: int | None = None) -> list[str]:
         """The label first, then aliases, then the titles of redirects, the shorter first."""

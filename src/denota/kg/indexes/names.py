@@ -10,8 +10,9 @@ import numpy as np
 from denota.kg.indexes.arrays import Bm25, Named, Postings, Strings
 from denota.kg.indexes.catalog import Catalog
 from denota.kg.indexes.shelf import Arrays
+from denota.notation import plain_notation
 from denota.progress import progress
-from denota.text import split_qualifier, stems, words
+from denota.text import split_place, split_qualifier, stems, words
 
 _SPELLING_LENGTHS = range(3, 25)
 _NAMES_KEPT = 24
@@ -25,6 +26,8 @@ class NameIndex:
         # The first two give rows of the catalog's names, and ignore a qualifier such as "(animal)".
         self.by_key = Postings(arrays, "by_key")
         self.by_stems = Postings(arrays, "by_stems")
+        self.by_notation = Postings(arrays, "by_notation")  # As `by_stems`, of names that `plain_notation` changes.
+        self.by_placeless = Postings(arrays, "by_placeless")  # As `by_key`, with `Paris, Texas` under `paris`.
         self.by_word = Bm25(arrays, "by_word", catalog.entity_count)  # Entities, by the stems of all their names.
         self.by_gloss_name = Postings(arrays, "by_gloss_name")  # Entities, by the stem keys of `names_in_gloss`.
         self._stems = Strings(arrays, "stems")
@@ -66,6 +69,8 @@ def index_names(catalog: Catalog, language: str) -> Named:
     names = progress("Indexing names", "names", items=catalog.names)
     bare = Strings.of(" ".join(words(split_qualifier(name)[0])) for name in names)
     yield from Postings.pack("by_key", ([name.replace(" ", "") or catalog.names[row]] for row, name in enumerate(bare)))
+    yield from Postings.pack("by_notation", (_notation_keys(name, language) for name in catalog.names))
+    yield from Postings.pack("by_placeless", map(_placeless_keys, catalog.names))
     counts = Counter(chain.from_iterable(map(str.split, bare)))
     yield from _index_stems(catalog, _stem_keys(bare, list(counts), language))
 
@@ -77,6 +82,16 @@ def index_names(catalog: Catalog, language: str) -> Named:
     yield "word_counts", np.array([counts[word] for word in known], np.int32)
     yield from Postings.pack("by_spelling", ([word] for word in known))
     yield from Postings.pack("by_deletion", map(_deletions, progress("Indexing spellings", "words", items=known)))
+
+
+def _notation_keys(name: str, language: str) -> list[str]:
+    plain = plain_notation(name)
+    return [] if plain == name else [stem_key(words(split_qualifier(plain)[0]), language)]
+
+
+def _placeless_keys(name: str) -> list[str]:
+    bare, place = split_place(name)
+    return ["".join(words(bare))] if place else []
 
 
 def _stem_keys(bare: Strings, vocabulary: list[str], language: str) -> Strings:

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+import shutil
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -10,12 +12,12 @@ from pathlib import Path
 import numpy as np
 from xxhash import xxh3_64
 
-from denota.files import exclusive, staged, write_atomically
+from denota.files import cache_folder, exclusive, staged, write_atomically
 from denota.kg.generations import Lease
 from denota.progress import log
 
 Arrays = dict[str, np.ndarray]
-LAYOUT = 2  # Raised whenever what an index holds changes, so that older ones are made again.
+LAYOUT = 3  # Raised whenever what an index holds changes, so that older ones are made again.
 
 
 class Shelf:
@@ -34,10 +36,17 @@ class Shelf:
                     self._open[name] = self._load_or_build(name, build)
         return self._open[name]
 
+    def writable_folder(self) -> Path:
+        """What a read-only knowledge base lacks is made in the user's cache."""
+        folder = self.folder if os.access(self.folder, os.W_OK) else cache_folder() / "indexes" / self.folder.name
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
     def _load_or_build(self, name: str, build: Callable[[], Iterable[tuple[str, np.ndarray]]]) -> Arrays:
         folder = self.folder / f"{name}-{LAYOUT}"
         if (arrays := _load(folder)) is not None:
             return arrays
+        folder = self.writable_folder() / folder.name
         with exclusive(folder.with_name(f"{name}.lock"), f"indexing {name}"):
             if _load(folder) is None:
                 log.info("Indexing %s", name)
@@ -46,6 +55,8 @@ class Shelf:
                         _save(scratch / f"{key}.npy", np.asarray(array, order="C"))
                     files = {file.name: [_stamp(file), _checksum(file)] for file in scratch.iterdir()}
                     (scratch / "files.json").write_text(json.dumps(files))
+                for layout in range(LAYOUT):
+                    shutil.rmtree(folder.with_name(f"{name}-{layout}"), ignore_errors=True)
             return _load(folder) or {}
 
 

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
@@ -11,13 +12,15 @@ from denota.kg.indexes.arrays import Named, Postings, Strings, offsets_of
 from denota.kg.indexes.catalog import MAX_REDIRECTS, NameKind, PageKind
 from denota.kg.indexes.columns import Column, column, each, lengths, order_by, packed, positions, release_memory
 from denota.kg.indexes.statements import Statements, Texts, read_statements
-from denota.kg.iris import is_topic, is_wikipedia_category, name_from_iri
+from denota.kg.iris import is_topic, is_wikipedia_category, name_from_iri, repeats_label
 from denota.kg.settings import Settings
 from denota.kg.vocabulary import OURS
 from denota.progress import log
-from denota.queries import select
+from denota.queries import select, select_for
 
 _EXCLUDED = len(PageKind)
+_FOREIGN = -1  # The rank of a name from an IRI that only repeats a label in another language.
+_NAMESPACES = 100
 _MADE_BY_US = (f"{OURS}picture:", f"{OURS}term:", f"{OURS}list:", f"{OURS}vocabulary:")
 
 
@@ -43,16 +46,24 @@ def _arrays(store: Store, settings: Settings) -> Named:
     yield "page_kinds", kinds[kept]
     yield from _link_counts(store, settings, stated.iris.take(kept[:entity_count]))
 
+    yield from Strings.pack("namespaces", _namespaces(stated.iris.take(kept[:entity_count])))
+    yield "replaced", row_of[stated.replaced]
+
     labels = _with_names_from_iris(store, settings, stated.texts.pop("labels"), stated.iris)
     order = _ordered(labels.texts, labels.pages, labels.ranks)
     is_first = np.diff(labels.pages[order], prepend=-1) != 0
     first, others = order[is_first], np.sort(order[~is_first])
     yield from packed("labels", labels.texts, first[kept])
+    is_foreign = labels.ranks[first] == _FOREIGN
     names = Texts.join(
-        [stated.texts.pop("aliases"), labels.ranked(first, NameKind.LABEL), labels.ranked(others, NameKind.ALIAS)]
+        [
+            stated.texts.pop("aliases"),
+            labels.ranked(first[~is_foreign], NameKind.LABEL),
+            labels.ranked(first[is_foreign], NameKind.LOOSE_ALIAS),
+            labels.ranked(others, NameKind.ALIAS),
+        ]
     )
-
-    name_kinds = np.where(kinds[names.pages] == PageKind.REDIRECT, NameKind.REDIRECT, names.ranks).astype(np.int8)
+    names, name_kinds = _with_kinds(names, kinds, stated.replaced)
     owners = row_of[_final_targets(stated.redirects, len(kinds))[names.pages]]
     order = _ordered(names.texts, owners, name_kinds)
     order = order[kinds[names.pages[order]] != _EXCLUDED]
@@ -60,6 +71,22 @@ def _arrays(store: Store, settings: Settings) -> Named:
     yield "name_pages", row_of[names.pages[order]]
     yield "name_kinds", name_kinds[order]
     yield "name_offsets", offsets_of(owners[order], entity_count)
+
+
+def _with_kinds(names: Texts, kinds: np.ndarray, replaced: np.ndarray) -> tuple[Texts, np.ndarray]:
+    """The names of redirects and of replaced resources get kinds of their own. OBO's mark of the latter goes."""
+    is_former = np.isin(names.pages, replaced)
+    name_kinds = np.where((kinds[names.pages] == PageKind.REDIRECT) & ~is_former, NameKind.REDIRECT, names.ranks)
+    name_kinds[is_former & (name_kinds <= NameKind.ALIAS)] = NameKind.FORMER
+    if len(replaced):
+        unmarked = pc.replace_substring_regex(names.texts, r"(?i)^obsolete[ _:]+(\S)| \(obsolete\)$", r"\1")
+        names = replace(names, texts=pc.if_else(is_former, unmarked, names.texts))
+    return names, name_kinds.astype(np.int8)
+
+
+def _namespaces(iris: Column) -> list[str]:
+    starts = pc.replace_substring_regex(iris, "[^/#:]*$", "").value_counts()
+    return starts.field(0).take(order_by(-starts.field(1).to_numpy())[:_NAMESPACES]).to_pylist()
 
 
 def _ordered(texts: Column, owners: np.ndarray, ranks: np.ndarray) -> np.ndarray:
@@ -76,6 +103,7 @@ def _page_kinds(store: Store, stated: Statements) -> np.ndarray:
     kinds = np.fromiter(map(by_iri, each(stated.iris)), np.int8, len(stated.iris))
     no_entities = column(node.value for (node,) in select(store, "not_entities"))
     excluded = (kinds == _EXCLUDED) | (positions(stated.iris, no_entities) >= 0)
+    excluded[stated.replaced] = False
     kinds[stated.listings[:, 0]] = PageKind.DISAMBIGUATION
     kinds[stated.redirects[:, 0]] = PageKind.REDIRECT
     kinds[excluded] = _EXCLUDED
@@ -87,7 +115,10 @@ def _with_names_from_iris(store: Store, settings: Settings, labels: Texts, iris:
     if not len(labels.texts) and any(stated):
         log.warning("No labels are in the language %r, so names come from IRIs; see --language", settings.language)
     unnamed = np.flatnonzero(np.bincount(labels.pages, minlength=len(iris)) == 0).astype(np.int32)
-    return Texts.join([labels, Texts.of(column(map(name_from_iri, each(iris.take(unnamed)))), unnamed, 0)])
+    foreign = select_for(store, "values_of", each(iris.take(unnamed)), path=settings.path("name"))
+    repeating = column(node.value for node, label in foreign if repeats_label(node.value, label.value))
+    ranks = np.where(positions(iris.take(unnamed), repeating) >= 0, _FOREIGN, 0).astype(np.int16)
+    return Texts.join([labels, Texts(column(map(name_from_iri, each(iris.take(unnamed)))), unnamed, ranks)])
 
 
 def _link_counts(store: Store, settings: Settings, entities: Column) -> Named:

@@ -1,6 +1,5 @@
 """A table of entities as a source: one row for each entity, or several rows with the same id."""
 
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from denota.kg.iris import as_iri
 from denota.kg.sources.intake import Intake
 from denota.kg.vocabulary import FOAF, RDF, SKOS, mint
 from denota.tables import Row, read_table, whole_number
+from denota.text import split_names
 
 COLUMNS = {
     "id": ["id", "iri", "uri", "identifier", "entity id", "entity"],
@@ -52,8 +52,8 @@ def read_entity_table(intake: Intake) -> Iterator[Quad]:
 
 
 def _statements(intake: Intake, row: Row, columns: dict[str, list[str]], ids: _Ids) -> Iterator[Quad]:
-    def values(role: str, separator: str | None = None) -> list[str]:
-        return [value for column in columns[role] for value in _values(row.cells.get(column), separator)]
+    def values(role: str, separators: str = "") -> list[str]:
+        return [value for column in columns[role] for value in _values(row.cells.get(column), separators)]
 
     identifiers = values("id") + values("name")
     if not identifiers:
@@ -63,14 +63,14 @@ def _statements(intake: Intake, row: Row, columns: dict[str, list[str]], ids: _I
     yield Quad(entity, RDF.type, SKOS.Concept)
     texts = {
         SKOS.prefLabel: values("name")[:1],
-        SKOS.altLabel: values("name")[1:] + values("aliases", "[|;\n]"),
-        SKOS.definition: values("glosses", "[|]"),
+        SKOS.altLabel: values("name")[1:] + values("aliases", "|;\n"),
+        SKOS.definition: values("glosses", "|"),
     }
     for predicate, written in texts.items():
         yield from (Quad(entity, predicate, Literal(text)) for text in written)
-    for parent in values("broader", "[|\n]"):
+    for parent in values("broader", "|\n"):
         yield Quad(entity, SKOS.broader, entity_iri(ids.spelling(parent)))
-    for picture in values("pictures", "[|;\n]"):
+    for picture in values("pictures", "|;\n"):
         if "://" in picture:
             intake.skip(f"line {row.line}", f"{picture} is not downloaded; give a file beside the table")
             yield Quad(entity, FOAF.depiction, Literal(picture))
@@ -78,10 +78,12 @@ def _statements(intake: Intake, row: Row, columns: dict[str, list[str]], ids: _I
             yield from intake.picture(entity, Path(picture.replace("\\", "/")))
 
 
-def _values(cell: object, separator: str | None) -> list[str]:
+def _values(cell: object, separators: str = "") -> list[str]:
     if isinstance(cell, list):
-        return [value for item in cell for value in _values(item, None)]
+        return [value for item in cell for value in _values(item)]
     if isinstance(cell, dict):
         raise ValueError("a value must be text or a list of texts, not an object")
     text = "" if cell is None else str(cell)
-    return [part.strip() for part in (re.split(separator, text) if separator else [text]) if part.strip()]
+    if not separators:
+        return [text.strip()] if text.strip() else []
+    return [name for part in text.split("|") for name in split_names(part, separators)]

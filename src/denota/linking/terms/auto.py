@@ -2,18 +2,22 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
+from denota.kg.indexes.catalog import Catalog
 from denota.kg.reviews import Review
 from denota.kg.snapshot import Snapshot
 from denota.linking import filters
+from denota.linking.identity.namesakes import longer_names
+from denota.linking.identity.rule import RULED_OUT, Identity
 from denota.linking.terms import constraints, ranker
 from denota.linking.terms.candidates import Match
-from denota.linking.terms.explanations import route, score_parts
+from denota.linking.terms.explanations import context_odds, route, score_parts
 from denota.linking.terms.mentions import Reading
+from denota.linking.terms.narrowing import Field, narrowed
 from denota.linking.terms.options import LinkOptions
 from denota.linking.terms.pool import Pool, make_pool
 from denota.linking.terms.shortlists import Option, Shortlists
@@ -26,6 +30,9 @@ SAME_FROM = 0.75  # The least chance of being exact at which identity is claimed
 TERMS_TOGETHER = 2000
 _CANDIDATES = 10
 _WORTH_SHOWING = 0.002
+_LAST_RESORT = "nothing is nearer, but "
+_BENEFIT = 0.15
+_TELLING_CONTEXT = 1.0  # In log-odds.
 
 
 def link_jointly(
@@ -65,38 +72,67 @@ def _hash(term: Term) -> tuple[int, str]:
 def _rank(
     snapshot: Snapshot, terms: list[Term], options: LinkOptions, patterns: list[Pattern], reviews: list[Review]
 ) -> Iterator[list[Option]]:
-    catalog = snapshot.catalog
+    catalog, identity = snapshot.catalog, Identity(snapshot)
     accepted = [row if catalog.is_entity(row) else None for row in catalog.rows([r.accepted or "" for r in reviews])]
+    rejected = [set(catalog.rows(list(review.rejected))) if review.rejected else set() for review in reviews]
+    namesakes = identity.namesakes(terms)
+    running = [{*found, *longer_names(snapshot, term)} for term, found in zip(terms, namesakes, strict=True)]
+    allowed = filters.allowed(snapshot, patterns, set().union(*running))
+    fields = [
+        narrowed(snapshot, identity, term, found, (entities & allowed) - barred)
+        for term, found, entities, barred in zip(terms, namesakes, running, rejected, strict=True)
+    ]
 
     def narrow(found: list[list[int]]) -> list[list[int]]:
         permitted = filters.allowed(snapshot, patterns, {entity for entities in found for entity in entities})
-        narrowed = []
-        for entities, review, chosen in zip(found, reviews, accepted, strict=True):
-            barred = {chosen, *catalog.rows(list(review.rejected))}
-            narrowed.append(
-                ([] if chosen is None else [chosen]) + [e for e in entities if e in permitted and e not in barred]
-            )
-        return narrowed
+        return [
+            ([] if chosen is None else [chosen])
+            + [e for e in entities if e in permitted and e != chosen and e not in barred and e not in field.ruled_out]
+            for entities, chosen, barred, field in zip(found, accepted, rejected, fields, strict=True)
+        ]
 
-    pool = make_pool(snapshot, terms, options.context, narrow if patterns or set(reviews) != {Review()} else None)
+    pool = make_pool(snapshot, terms, options.context, narrow, [field.phrase for field in fields])
     if not len(pool.terms):
-        yield from ([] for _ in terms)
+        yield from (_ruled_out(catalog, field, None) for field in fields)
         return
     weights = ranker.shipped_weights()
     chances, matrix = ranker.infer(weights, pool, _known_beliefs(pool, reviews, accepted))
     parts = score_parts(weights, matrix, pool.terms) if options.explain else {}
+    from_context = context_odds(weights, matrix, pool.terms)
     right, keeps_head = chances.sum(1), pool.column("same_head") * (pool.column("label_in_term") == 1)
     bounds = pool.terms.searchsorted(np.arange(len(terms) + 1))
-    for start, end in pairwise(bounds):
-        found = []
+    for term, field, chosen, (start, end) in zip(terms, fields, accepted, pairwise(bounds), strict=True):
+        found, owed = [], dict(zip(pool.entities[start:end].tolist(), from_context[start:end].tolist(), strict=True))
         for row in (start + np.argsort(-right[start:end], kind="stable")[:_CANDIDATES]).tolist():
             entity, match = int(pool.entities[row]), pool.matches[row]
             if match or options.total or right[row] >= _WORTH_SHOWING:
                 scores = {name: round(float(values[row]), 2) for name, values in parts.items()}
                 scores |= {"identity": round(float(chances[row, 0]), 4)} if parts else {}
                 candidate = Candidate(catalog.iris[entity], catalog.labels[entity], round(float(right[row]), 4), scores)
-                found.append(Option(candidate, _relation(chances[row, 0], match, keeps_head[row]), route(match)))
-        yield found
+                # Where one entity alone is given the very name, little but the link itself is in doubt.
+                exact = right[row] + _BENEFIT if field.sole_bearer == entity else chances[row, 0]
+                relation = _relation(exact, match, keeps_head[row])
+                singled_out = relation == "same" and _is_singled_out(identity, term, entity, field, owed)
+                found.append(Option(candidate, relation, route(match), singled_out))
+        yield sorted(found + _ruled_out(catalog, field, chosen), key=lambda o: -o.candidate.score)[:_CANDIDATES]
+
+
+def _is_singled_out(identity: Identity, term: Term, entity: int, field: Field, owed: dict[int, float]) -> bool:
+    """Whether it owes its lead over each namesake to the hints or the list, and not just to being better known."""
+    if entity in field.doubted:
+        return False
+    others = {other: namings for other, namings in field.namesakes.items() if other != entity}
+    rivals = identity.equals(term, field.namesakes[entity][0], others) if entity in field.namesakes else others
+    return all(owed[entity] - owed.get(rival, 0.0) >= _TELLING_CONTEXT for rival in rivals)
+
+
+def _ruled_out(catalog: Catalog, field: Field, accepted: int | None) -> list[Option]:
+    """They stay among the candidates, for a person to choose from."""
+    return [
+        Option(Candidate(catalog.iris[entity], catalog.labels[entity], RULED_OUT), "related", _LAST_RESORT + why)
+        for entity, why in islice(field.ruled_out.items(), _CANDIDATES)
+        if entity != accepted
+    ]
 
 
 def _known_beliefs(pool: Pool, reviews: list[Review], accepted: list[int | None]) -> np.ndarray:
@@ -125,8 +161,10 @@ def _link(term: Term, found: list[Option], chosen: Option | None, least: float) 
     if chosen:
         candidate = chosen.candidate
         link = replace(link, iri=candidate.iri, label=candidate.label, confidence=candidate.score)
-        return replace(link, relation=chosen.relation, evidence=chosen.evidence)
+        return replace(link, relation=chosen.relation, evidence=chosen.evidence, singled_out=chosen.singled_out)
     if not found:
         return replace(link, evidence="nothing resembles it" if term.text.strip() else "empty")
+    if found[0].evidence.startswith(_LAST_RESORT):
+        return replace(link, evidence=f"not {found[0].candidate.label}: {found[0].evidence.removeprefix(_LAST_RESORT)}")
     taken = found[0].candidate.score >= least
     return replace(link, evidence="other terms have its candidates" if taken else "no candidate is likely enough")

@@ -9,6 +9,7 @@ import numpy as np
 from denota.kg.indexes.catalog import NameKind, PageKind
 from denota.kg.pages import Resolver
 from denota.kg.snapshot import Snapshot
+from denota.linking.identity.names import compare
 from denota.linking.terms.entity_vectors import read_vectors
 from denota.linking.terms.options import LinkOptions
 from denota.linking.terms.phrases import read_phrase
@@ -26,6 +27,9 @@ def link_by_string(snapshot: Snapshot, terms: Sequence[Term]) -> list[Link]:
     """The page with the term's name, whatever kind of page it is."""
     catalog, links = snapshot.catalog, []
     for term, pages in zip(terms, _pages_named(snapshot, terms), strict=True):
+        if pages and pages[0] in catalog.replaced:
+            links += link_by_redirect(snapshot, [term], "string")
+            continue
         link = _first_of(snapshot, term, "string", pages, "has this name")
         if pages and catalog.page_kinds[pages[0]] == PageKind.DISAMBIGUATION:
             link = replace(link, relation="related", confidence=0.0, evidence="a disambiguation page has this name")
@@ -89,7 +93,7 @@ def link_by_vcd(snapshot: Snapshot, terms: Sequence[Term], options: LinkOptions)
 def _pages_named(snapshot: Snapshot, terms: Sequence[Term]) -> list[list[int]]:
     """The pages whose name is the term but for letter case: labels first, then Wikipedia's capitals, then by IRI."""
     catalog, phrases = snapshot.catalog, [read_phrase(term.text) for term in terms]
-    kinds, pages = catalog.name_kinds.data, catalog.name_pages.data
+    kinds, pages, language = catalog.name_kinds.data, catalog.name_pages.data, snapshot.settings.language
 
     def matches(name: str, rows: list[int]) -> list[int]:
         folded = name.casefold()
@@ -97,6 +101,8 @@ def _pages_named(snapshot: Snapshot, terms: Sequence[Term]) -> list[list[int]]:
         if len(found) > 1:
             usual = (name, name[:1].upper() + name[1:], name.capitalize())
             found.sort(key=lambda f: (kinds[f[0]] not in _TITLES, f[1] not in usual, f[1] != usual[2], pages[f[0]]))
+            # Another symbol of the same letters is no namesake, and so takes no share of the confidence.
+            found[1:] = [f for f in found[1:] if compare(name, f[1], language).agrees]
         return list(dict.fromkeys([pages[row] for row, _ in found]))
 
     # A term is tried as written before it is taken apart, so that `iPhone` and `Coca-Cola` are found whole.
@@ -107,6 +113,8 @@ def _pages_named(snapshot: Snapshot, terms: Sequence[Term]) -> list[list[int]]:
         written = " ".join(term.text.replace("_", " ").split())
         if phrase.unsplit:
             rows = rows + snapshot.names.by_key.find([name_key(split_qualifier(phrase.unsplit)[0])])[0]
+        if phrase.synonyms:
+            rows = rows + snapshot.names.by_key.find([name_key(written)])[0]
         named.append(matches(written, rows) or (matches(phrase.name, rows) if phrase.name != written else []))
     return named
 

@@ -11,10 +11,10 @@ from denota.kg.indexes.catalog import NameKind
 from denota.kg.indexes.names import stem_key
 from denota.kg.pages import Resolver
 from denota.kg.snapshot import Snapshot
+from denota.linking.identity.namesakes import MAX_NAMESAKES
 from denota.linking.terms.mentions import Analysis, Mention
-from denota.text import split_qualifier, stems, words
+from denota.text import split_place, split_qualifier, stems, words
 
-MAX_NAMES = 200  # For one reading of one term.
 _MAX_GLOSS_NAMES = 12
 _POOL = 30
 _PROBES = 8
@@ -64,7 +64,13 @@ def match_names(snapshot: Snapshot, analyses: Sequence[Analysis]) -> list[Matche
     spellings = list({mention.tokens: None for analysis in analyses for mention in analysis.mentions})
     by_key = index.by_key.find("".join(tokens) for tokens in spellings)
     by_stems = index.by_stems.find(stem_key(list(tokens), language) for tokens in spellings)
-    rows = [list(dict.fromkeys(exact + stemmed))[:MAX_NAMES] for exact, stemmed in zip(by_key, by_stems, strict=True)]
+    rows = [
+        list(dict.fromkeys(exact + stemmed))[:MAX_NAMESAKES] for exact, stemmed in zip(by_key, by_stems, strict=True)
+    ]
+
+    proper = {a.mentions[0].tokens for a in analyses if a.mentions and a.phrase.name[:1].isupper()}
+    for found, tokens, placed in zip(rows, spellings, index.by_placeless.find(map("".join, spellings)), strict=True):
+        found += placed[:MAX_NAMESAKES] if tokens in proper else []
 
     page_of = {row: int(catalog.name_pages[row]) for found in rows for row in found}
     iris = {page: catalog.iris[page] for page in page_of.values() if not catalog.is_entity(page)}
@@ -79,6 +85,8 @@ def match_names(snapshot: Snapshot, analyses: Sequence[Analysis]) -> list[Matche
         for row in found:
             name, page = catalog.names[row], page_of[row]
             bare, qualifier = split_qualifier(name)
+            if "," in name and tuple(words(split_place(name)[0])) == tokens:
+                bare, qualifier = split_place(name)
             how = (
                 _spelling(list(tokens), words(bare), language),
                 name,

@@ -43,12 +43,18 @@ def route(match: Match | None) -> str:
 
 def score_parts(weights: Weights, matrix: np.ndarray, terms: np.ndarray) -> dict[str, np.ndarray]:
     """For each kind of evidence, the log-odds each row would lose if its term's candidates were alike in it."""
-    groups = Groups(terms)
-    average = groups.sum(matrix) / groups.sum(np.ones(len(terms)))[:, None]
+    actual = _log_odds(weights, matrix, terms)
+    return {part: actual - _log_odds(weights, matrix, terms, names) for part, names in PARTS.items()}
 
-    def log_odds(levelled: tuple[str, ...]) -> np.ndarray:
-        chances = predict(weights, np.where(np.isin(context.FEATURES, levelled), average, matrix), terms).sum(1)
-        return np.log(chances / (1 - chances + 1e-9))
 
-    actual = log_odds(())
-    return {part: actual - log_odds(names) for part, names in PARTS.items()}
+def context_odds(weights: Weights, matrix: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    """The same for the hints, the list and the graph together."""
+    levelled = PARTS["hints"] + PARTS["list"] + PARTS["graph"] + ("qualifier_in_label", "qualifier_in_gloss")
+    return _log_odds(weights, matrix, terms) - _log_odds(weights, matrix, terms, levelled)
+
+
+def _log_odds(weights: Weights, matrix: np.ndarray, terms: np.ndarray, levelled: tuple[str, ...] = ()) -> np.ndarray:
+    groups, columns, matrix = Groups(terms), np.isin(context.FEATURES, levelled), matrix.copy()
+    matrix[:, columns] = groups.sum(matrix[:, columns]) / groups.sum(np.ones(len(terms)))[:, None]
+    chances = predict(weights, matrix, terms).sum(1)
+    return np.log(chances / (1 - chances + 1e-9))

@@ -15,6 +15,8 @@ _YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d\b")
 _CAPITALISED = re.compile(r" [A-Z]")
 _KIND_WORDS = 20
 _GLOSS_CHARACTERS = 200
+# For finding the entity, these are as good as any alias. What they say of the relation is for the rule of identity.
+_RANKED_AS = {NameKind.NARROW_ALIAS: NameKind.ALIAS, NameKind.FORMER: NameKind.ALIAS}
 
 NAME_FEATURES = (
     *(f"reading_{reading.name.lower()}" for reading in Reading),
@@ -101,12 +103,13 @@ class EntityWords:
 
 def name_features(analysis: Analysis, matches: list[Match]) -> list[float]:
     """`matches` are one entity's, the most direct first."""
-    values = [0.0] * (len(Reading) + len(Spelling) + len(NameKind))
+    values = [0.0] * (len(Reading) + len(Spelling) + len(NameKind) - len(_RANKED_AS))
     if not matches:
         return values + [0.0] * (len(NAME_FEATURES) - len(values))
     match, written = matches[0], analysis.phrase.name
     bare = split_qualifier(match.name)[0]
-    for position in (match.mention.reading, len(Reading) + match.spelling, len(Reading) + len(Spelling) + match.kind):
+    kind = _RANKED_AS.get(match.kind, match.kind)
+    for position in (match.mention.reading, len(Reading) + match.spelling, len(Reading) + len(Spelling) + kind):
         values[position] = 1.0
     return [
         *values,

@@ -6,16 +6,16 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from pyoxigraph import Literal
 
 from denota.kg.indexes.arrays import Named, Postings
 from denota.kg.indexes.catalog import NameKind
 from denota.kg.pages import Resolver
 from denota.kg.snapshot import Snapshot
+from denota.linking.identity import names
 from denota.linking.terms.baselines import EXACT_NAME, MAX_CANDIDATES
 from denota.linking.terms.phrases import read_phrase
 from denota.progress import batches, counted, progress
-from denota.queries import BATCH, select
+from denota.queries import BATCH, language_filter, select
 from denota.records import Candidate, Link, Term
 from denota.remote.vocabulary import ANCHOR_TEXT
 from denota.text import name_key, split_qualifier, stems, words
@@ -66,7 +66,7 @@ def link_by_lookup(snapshot: Snapshot, terms: Sequence[Term]) -> list[Link]:
         phrase = read_phrase(term.text)
         whole = phrase.unsplit and Fit.NAME in _named(snapshot, phrase.unsplit).values()  # As `Coca-Cola` is.
         name = phrase.unsplit if whole else phrase.name
-        fits = _named(snapshot, name)
+        fits = _named(snapshot, term.text if term.text == name.replace(" ", "") and len(name) < 6 else name)
         for entity in arrays["anchored"][anchors.find([name_key(name)])[0]].tolist():
             fits.setdefault(entity, Fit.MENTION)
         fits = fits or dict.fromkeys(islice(_with_words(snapshot, name, ref_counts), MAX_CANDIDATES), Fit.WORDS)
@@ -80,8 +80,12 @@ def _named(snapshot: Snapshot, name: str) -> dict[int, Fit]:
     catalog, fits = snapshot.catalog, dict[int, Fit]()
     rows = snapshot.names.by_key.find([name_key(split_qualifier(name)[0])])[0]
     texts = {row: catalog.names[row] for row in rows}
+    if name in texts.values():  # Then `nm` is no rival of `nM`.
+        rows = [
+            row for row in rows if names.compare(name, texts[row], snapshot.settings.language).fit != names.Fit.CONFLICT
+        ]
     rows.sort(key=lambda row: (texts[row] != name.capitalize(), catalog.name_kinds[row] != NameKind.LABEL))
-    for row, entity in zip(rows, (catalog.name_offsets.searchsorted(rows, "right") - 1).tolist(), strict=True):
+    for row, entity in zip(rows, catalog.owners(rows), strict=True):
         if catalog.is_entity(entity) and (fit := fit_of(name, texts[row])) != Fit.WORDS:
             fits[entity] = min(fit, fits.get(entity, fit))
     return fits
@@ -98,7 +102,7 @@ def _with_words(snapshot: Snapshot, name: str, ref_counts: np.ndarray) -> Iterat
 
 
 def _index(snapshot: Snapshot) -> Named:
-    catalog, language = snapshot.catalog, Literal(snapshot.settings.language)
+    catalog, language = snapshot.catalog, snapshot.settings.language
     # A subset lacks most of the links to its entities, so it states how many the whole graph has.
     ref_counts = catalog.inward_links.copy()
     for batch in batches(select(snapshot.store, "stated_inward_counts"), BATCH):
@@ -110,7 +114,7 @@ def _index(snapshot: Snapshot) -> Named:
     anchored: list[int] = []
 
     def keys() -> Iterator[list[str]]:
-        texts = select(snapshot.store, "all_texts", path=ANCHOR_TEXT, language=language)
+        texts = select(snapshot.store, "all_texts", path=ANCHOR_TEXT, in_language=language_filter(language))
         for batch in batches(progress("Reading anchor texts", "texts", items=texts), BATCH):
             pages = [page.value for page, _ in batch]
             resolver = Resolver(snapshot, pages, senses=False)

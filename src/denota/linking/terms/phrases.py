@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
-from denota.text import split_camel_case, split_qualifier
+from denota.text import split_camel_case, split_names, split_qualifier
 
 _PLAIN = re.compile("[a-z]+(?:[ _][a-z]+)*")
-# SUN and Places file a scene under its first letter; Places also puts a class number after it.
-_FILED = re.compile(r"/?([a-z])/(\1[^/]+?)(?:/(.+?))?(?:\s+\d+)?", re.IGNORECASE)
+# SUN and Places file a scene under its first letter; Places also puts a class number after it. `m/min` is a unit.
+_FILED = re.compile(r"(?![gm]/\w{1,3}$)/?([a-z])/(\1[^/]+?)(?:/(.+?))?(?:\s+\d+)?", re.IGNORECASE)
 _CYC_STYLE = re.compile(r"((?:[A-Z][a-z]+)+)-([A-Z][A-Za-z0-9-]+)")
 
 
@@ -22,7 +22,7 @@ def read_phrase(term: str) -> Phrase:
     """`b/bakery/shop`, `bat_(animal)` and `Fork-SilverwarePiece` each have a qualifier; `car;auto` has a synonym."""
     if _PLAIN.fullmatch(term):
         return Phrase(term.replace("_", " "))
-    text, *others = [part.strip() for part in term.split(";") if part.strip()] or [term.strip()]
+    text, *others = split_names(term, ";") or [term.strip()]
     synonyms = tuple(map(_spaced, others))
     if filed := _FILED.fullmatch(text):
         return Phrase(_spaced(filed[2]), _spaced((filed[3] or "").replace("/", " ")), synonyms)

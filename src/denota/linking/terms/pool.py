@@ -13,10 +13,10 @@ from denota.linking.terms.candidates import Match, Matches, match_names, retriev
 from denota.linking.terms.groups import Groups, top_cosines
 from denota.linking.terms.mentions import analyse
 from denota.linking.terms.neighbourhood import Neighbourhood, fetch_neighbourhood
-from denota.linking.terms.phrases import read_phrase
+from denota.linking.terms.phrases import Phrase, read_phrase
 from denota.models.runtime import unit
 from denota.records import Term
-from denota.text import split_qualifier
+from denota.text import split_qualifier, words
 
 RETRIEVED = 7
 MAX_MATCHED = 40
@@ -74,10 +74,18 @@ class Pool:
         return replace(self, matches=[self.matches[row] for row in rows], graph=self.graph.rows(rows), **arrays)
 
 
-def make_pool(snapshot: Snapshot, terms: Sequence[Term], context: str = "", narrow: Narrowing | None = None) -> Pool:
+def make_pool(
+    snapshot: Snapshot,
+    terms: Sequence[Term],
+    context: str = "",
+    narrow: Narrowing | None = None,
+    phrases: Sequence[Phrase] = (),
+) -> Pool:
+    """`phrases` say how each term is to be read, where that is known better than from its text."""
     catalog, meanings, language = snapshot.catalog, snapshot.meanings, snapshot.settings.language
     encode = meanings.encoder.encode
-    analyses = [analyse(read_phrase(term.text), term.synonyms, snapshot.names) for term in terms]
+    phrases = phrases or [read_phrase(term.text) for term in terms]
+    analyses = [analyse(phrase, term.synonyms, snapshot.names) for phrase, term in zip(phrases, terms, strict=True)]
     term_vectors = encode([" ".join(analysis.tokens) for analysis in analyses])
     neighbours = [[read_phrase(name).name for name in term.neighbours] + [context] for term in terms]
     hints = [
@@ -96,7 +104,8 @@ def make_pool(snapshot: Snapshot, terms: Sequence[Term], context: str = "", narr
         [*matches, *more] for matches, more in zip(matched, retrieve(snapshot, analyses, queries, matched), strict=True)
     ]
     found = narrow(found) if narrow else found
-    chosen = [_shortlist(snapshot, *of_term) for of_term in zip(found, matched, queries, strict=True)]
+    qualifiers = [phrase.qualifier for phrase in phrases]
+    chosen = [_shortlist(snapshot, *of_term) for of_term in zip(found, matched, queries, qualifiers, strict=True)]
 
     distinct, inverse = np.unique(np.array([e for entities in chosen for e in entities], int), return_inverse=True)
     described = {entity: features.EntityWords(snapshot, entity) for entity in distinct.tolist()}
@@ -146,15 +155,21 @@ def make_pool(snapshot: Snapshot, terms: Sequence[Term], context: str = "", narr
     )
 
 
-def _shortlist(snapshot: Snapshot, entities: list[int], matches: Matches, query: np.ndarray) -> list[int]:
+def _shortlist(
+    snapshot: Snapshot, entities: list[int], matches: Matches, query: np.ndarray, qualifier: str
+) -> list[int]:
     named = [entity for entity in entities if entity in matches]
     if len(named) > MAX_MATCHED:  # A word's main sense stays, and of the rest, the nearest in meaning.
         nearness = snapshot.meanings.of(named) @ query
-        direct = [
-            (not (matches[e][0].listed or matches[e][0].qualified)) * matches[e][0].mention.coverage for e in named
-        ]
+        direct = [_directness(matches[entity][0], qualifier) for entity in named]
         named = [named[at] for at in np.argsort(-nearness - direct, kind="stable")[:MAX_MATCHED]]
     return named + [entity for entity in entities if entity not in matches][:RETRIEVED]
+
+
+def _directness(match: Match, qualifier: str) -> float:
+    if qualifier and words(qualifier) == words(split_qualifier(match.name)[1]):
+        return 2 * match.mention.coverage
+    return (not (match.listed or match.qualified)) * match.mention.coverage
 
 
 def _parent_vectors(snapshot: Snapshot, graph: Neighbourhood) -> np.ndarray:

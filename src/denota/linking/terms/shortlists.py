@@ -17,6 +17,7 @@ class Option(NamedTuple):
     candidate: Candidate
     relation: Relation
     evidence: str
+    singled_out: bool = False
 
 
 class Shortlists(Mapping[Term, list[Option]]):
@@ -26,14 +27,14 @@ class Shortlists(Mapping[Term, list[Option]]):
         weakref.finalize(self, self._file.close)
 
     def add(self, term: Term, found: list[Option]) -> None:
-        rows = [(relation, evidence, c.iri, c.label, c.score, c.scores) for c, relation, evidence in found]
+        rows = [((c.iri, c.label, c.score, c.scores), *claim) for c, *claim in found]
         self._starts[term] = self._file.seek(self._end)
         self._end += self._file.write(json.dumps(rows).encode() + b"\n")
 
     def __getitem__(self, term: Term) -> list[Option]:
         self._file.seek(self._starts[term])
         rows = json.loads(self._file.readline())
-        return [Option(Candidate(*candidate), relation, evidence) for relation, evidence, *candidate in rows]
+        return [Option(Candidate(*candidate), *claim) for candidate, *claim in rows]
 
     def __iter__(self) -> Iterator[Term]:
         return iter(self._starts)

@@ -1,0 +1,258 @@
+"""The one rule for identity. Every method's links pass through `Identity.checked`."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from pyoxigraph import Literal
+from rapidfuzz import fuzz, process, utils
+
+from denota.kg.indexes.catalog import NameKind
+from denota.kg.indexes.names import names_in_gloss
+from denota.kg.pages import Resolver
+from denota.kg.snapshot import Snapshot
+from denota.linking.identity.names import Fit, compare
+from denota.linking.identity.namesakes import Form, Namesakes, Naming, forms_of, longer_names
+from denota.linking.identity.negation import contradict, is_only_absence, polarity
+from denota.linking.identity.redirects import redirect_relation
+from denota.linking.identity.senses import Senses
+from denota.progress import batches
+from denota.queries import select_for
+from denota.records import Link, Relation, Term
+from denota.text import in_language, primary_language, split_qualifier
+
+LEAST_FOR_SAME = 0.5  # An identity must be more likely than not.
+RULED_OUT = 0.01  # The score of a candidate that is known to be something else.
+_NEAREST_NAMES = 3
+_MAX_NAMES = 500
+_YEAR = re.compile(r"\b\d{4}s?\b")
+
+
+class Verdict(NamedTuple):
+    """What may be claimed of a term and an entity."""
+
+    relation: Relation | None  # None where the entity is known to be something else.
+    reason: str = ""
+    binding: bool = False  # Whether this holds of any link, and not only of a claim to identity.
+    doubtful: bool = False  # Whether it is in doubt that the entity has anything to do with the term.
+
+
+class Identity:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot, self._catalog, self._language = snapshot, snapshot.catalog, snapshot.settings.language
+        self.senses = Senses(snapshot)
+        self._namesakes = Namesakes(snapshot, self.senses)
+
+    def checked(self, links: Iterable[Link], *, keep_entities: bool) -> Iterator[Link]:
+        """The links, claiming no more than the rule allows. Without `keep_entities`, a wrong one is taken back."""
+        for batch in batches(links, 1000):
+            linked = [link for link in batch if link.iri]
+            forms = [forms_of(link.input, self._language) for link in linked]
+            pages = self._catalog.rows([str(link.iri) for link in linked])
+            found = iter(zip(forms, pages, self._namesakes.rows(forms, loosely=False), strict=True))
+            for link in batch:
+                yield _within(link, self._verdict(link, *next(found)), keep_entities) if link.iri else link
+
+    def namesakes(self, terms: Sequence[Term]) -> list[dict[int, list[Naming]]]:
+        """For each term, the entities with a name that is or resembles it."""
+        forms = [forms_of(term, self._language) for term in terms]
+        return list(map(self._namesakes.by_entity, forms, self._namesakes.rows(forms, loosely=True)))
+
+    def judge(self, term: Term, entity: int, namings: Sequence[Naming]) -> Verdict:
+        """The most that some of an entity's names allow, whatever other entities there are."""
+        verdicts = []
+        for naming in (naming for naming in namings if naming.comparison.agrees):
+            verdicts.append(self._of_agreeing(term, entity, naming))
+            if verdicts[-1].relation == "same":
+                break
+        if verdicts:
+            return min(verdicts, key=lambda verdict: ("same", "broader", "related", None).index(verdict.relation))
+        return self._of_differing(term, entity, namings)
+
+    def nearest_namings(self, term: Term, entity: int) -> list[Naming]:
+        """By its label, the few names that are spelt most like the term, and those that its gloss gives."""
+        catalog, forms = self._catalog, forms_of(term, self._language)
+        names, first = catalog.names_of(entity, _MAX_NAMES), int(catalog.name_offsets[entity])
+        near = process.extract(
+            forms[0].name, names, scorer=fuzz.ratio, processor=utils.default_process, limit=_NEAREST_NAMES
+        )
+        found = [(names[at], NameKind(catalog.name_kinds[first + at])) for at in {0, *(at for _, _, at in near)}]
+        gloss = catalog.gloss_of(entity)
+        for tokens in names_in_gloss(gloss):  # As the gloss spells them.
+            if written := re.search(r"\W+".join(map(re.escape, tokens)) + r"[^\s,;:()\"”]*", gloss, re.IGNORECASE):
+                found.append((written[0], NameKind.IN_GLOSS))
+        return [self._namesakes.closest(forms, text, kind, entity) for text, kind in found]
+
+    def _verdict(self, link: Link, forms: list[Form], page: int | None, rows: list[int]) -> Verdict:
+        term = link.input
+        if page is None or not self._catalog.is_entity(page):
+            return self._of_other_page(link, forms, rows)
+        namesakes = self._namesakes.by_entity(forms, rows)
+        is_plain = page in namesakes and namesakes[page][0].distance <= (False, False, False, False, Fit.RECASED, 1)
+        if not is_plain or term.description:
+            (namesakes,) = self.namesakes([term])
+        namings = namesakes.pop(page, [])
+        if not namings or not namings[0].comparison.agrees:
+            namings = sorted(namings + self.nearest_namings(term, page), key=lambda naming: naming.distance)
+        verdict = self.judge(term, page, namings)
+        if link.relation != "same":
+            return verdict
+        is_unnamed = not (verdict.binding or namings[0].comparison.agrees)
+        if is_unnamed and (self._is_listed(page, rows) or page in longer_names(self._snapshot, term)):
+            verdict = Verdict("same")
+        if verdict.relation != "same":
+            return verdict
+        rivals = {other: found for other, found in namesakes.items() if found[0].comparison.agrees}
+        if term.description:
+            name = forms[-1].name if forms[-1].qualifier else forms[0].name
+            evidence = self.senses.evidence(term.description, name, [page, *([] if link.singled_out else rivals)])
+            if page in self.senses.outdone(evidence):
+                return Verdict("related", "its description fits a namesake better", doubtful=True)
+            if self.senses.belies(term.description, name, page, evidence[page]):
+                return Verdict("related", "its description does not fit the entity", doubtful=True)
+            rivals = {other: rivals[other] for other in rivals.keys() - self.senses.outdone(evidence)}
+        if not link.singled_out and self.equals(term, namings[0], rivals):
+            return Verdict("related", "another entity has this name too")
+        return verdict
+
+    def equals(self, term: Term, naming: Naming, namesakes: dict[int, list[Naming]]) -> list[int]:
+        """The entities that have the term's name at least as well as `naming` has it."""
+        return [
+            entity
+            for entity, found in namesakes.items()
+            if found[0].comparison.agrees
+            and found[0].distance <= naming.distance
+            and self.judge(term, entity, found).relation == "same"
+        ]
+
+    def _of_other_page(self, link: Link, forms: list[Form], rows: list[int]) -> Verdict:
+        """A redirect, or a service's entity that the knowledge base lacks, has only its label to go by."""
+        naming = self._namesakes.closest(forms, link.label or "", NameKind.LABEL, None)
+        if not naming.comparison.agrees:
+            return _of_difference(naming)
+        if naming.asked.qualifier or not in_language(link.input.language, self._language):
+            return Verdict("related", "only its name is known to match")
+        if self.equals(link.input, naming, self._namesakes.by_entity(forms, self._elsewhere(rows, link))):
+            return Verdict("related", "another entity has this name too")
+        return Verdict("same")
+
+    def _elsewhere(self, rows: list[int], link: Link) -> list[int]:
+        return [row for row in rows if self._catalog.iris[self._catalog.name_pages[row]] != link.iri]
+
+    def _of_agreeing(self, term: Term, entity: int, naming: Naming) -> Verdict:
+        asked, named, label = naming.asked, naming.named, self._catalog.labels[entity]
+        verdict = self._of_qualifiers(term, entity, asked, named) if asked.qualifier or named.qualifier else None
+        if verdict:
+            return verdict
+        if not in_language(term.language, self._language) and not self._has_label(entity, term):
+            return Verdict("related", f"the term is in the language {term.language!r}", doubtful=True)
+        if asked.is_synonym and compare(term.text, label, self._language).fit == Fit.CONFLICT:
+            return Verdict("related", "the term itself conflicts with the entity's name", doubtful=True)
+        if naming.kind == NameKind.NARROW_ALIAS:
+            return Verdict("broader", "the knowledge base gives this name to a kind of it", binding=True)
+        if naming.kind == NameKind.LOOSE_ALIAS:
+            return Verdict("related", "the knowledge base does not give this as an exact name", binding=True)
+        if naming.kind == NameKind.REDIRECT:
+            relation = redirect_relation(self._snapshot, naming.text, entity)
+            topic = "wider" if relation == "broader" else "neighbouring"
+            return Verdict(relation, "" if relation == "same" else f"the redirect leads to a {topic} topic")
+        return Verdict("same")
+
+    def _of_qualifiers(self, term: Term, entity: int, asked: Form, named: Form) -> Verdict | None:
+        """None where they leave the names' agreement as it is."""
+        whole, language = f"{asked.name} ({asked.qualifier})", self._language
+        if contradict(whole, f"{named.name} ({named.qualifier})", language):
+            return Verdict(None, "they differ in a negation", binding=True)
+        if polarity(whole, language).negated - polarity(named.name, language).negated or (
+            asked.qualifier and not polarity(asked.qualifier, language).affirmed
+        ):
+            return Verdict("related" if named.qualifier else "broader", "the term excludes part of it", binding=True)
+        if asked.qualifier:
+            if self.senses.supports(asked.qualifier, asked.name, entity):
+                return None
+            if (
+                named.qualifier
+                and self.senses.proper_names(asked.qualifier)
+                and self.senses.proper_names(named.qualifier)
+            ):
+                return Verdict(None, "their qualifiers conflict", binding=True)
+            # A path or a class name, as in `i/inn/outdoor`, says how a label is filed, and not which inn is meant.
+            is_filed = not re.search("[(,]", term.text) and not self.senses.proper_names(asked.qualifier)
+            if (
+                is_filed
+                and not asked.is_synonym
+                and not (named.qualifier and self.senses.proper_names(named.qualifier))
+            ):
+                return None
+            return Verdict(
+                "related", f"nothing shows that {asked.qualifier!r} holds of it", doubtful=bool(named.qualifier)
+            )
+        narrows = re.search(r"[\d+]", _YEAR.sub("", named.qualifier)) or re.fullmatch("[IVX]+", named.qualifier)
+        if narrows or not polarity(named.qualifier, language).affirmed:
+            return Verdict("related", f"the entity is only {named.qualifier.lstrip(', ')!r}")
+        place = named.qualifier.removeprefix(", ")
+        is_described = self.senses.content(place) <= self.senses.content(term.description)
+        if place != named.qualifier and not (is_described or self.senses.is_place_of(place, entity)):
+            return Verdict("related", "the term is only part of its name")
+        return None
+
+    def _of_differing(self, term: Term, entity: int, namings: Sequence[Naming]) -> Verdict:
+        if contradict(term.text, split_qualifier(self._catalog.labels[entity])[0], self._language):
+            return Verdict(None, "they differ in a negation", binding=True)
+        if is_only_absence(term.text, self._language):
+            return Verdict("related", "the term only says what is absent", binding=True, doubtful=True)
+        label = self._catalog.labels[entity]
+        by_label = self._namesakes.closest(forms_of(term, self._language)[:2], label, NameKind.LABEL, entity)
+        is_negative = bool(polarity(term.text, self._language).negated)
+        own = [by_label] + [
+            naming
+            for naming in namings
+            if not naming.asked.is_synonym and (is_negative or naming.comparison.difference != "a negation")
+        ]
+        closest = by_label if by_label.comparison.fit == Fit.CONFLICT else min(own, key=lambda n: n.comparison.fit)
+        verdict = _of_difference(closest)
+        return verdict._replace(binding=True) if is_negative and verdict.relation == "broader" else verdict
+
+    def _is_listed(self, entity: int, rows: list[int]) -> bool:
+        """Whether a disambiguation page with the term's name has the entity among its senses."""
+        catalog = self._catalog
+        pages = [catalog.iris[page] for page in catalog.name_pages[rows].tolist() if not catalog.is_entity(page)]
+        resolver = Resolver(self._snapshot, pages)
+        routes = (route for page in pages for route in resolver.routes(page))
+        return any(route.listed and route.pages[-1] == catalog.iris[entity] for route in routes)
+
+    def _has_label(self, entity: int, term: Term) -> bool:
+        """Whether the entity has the term as a name in the term's own language."""
+        path = self._snapshot.settings.path("name", "alias")
+        found = select_for(self._snapshot.store, "values_of", [self._catalog.iris[entity]], path=path)
+        return any(
+            isinstance(text, Literal)
+            and primary_language(text.language or "") in ("mul", primary_language(term.language))
+            and compare(term.text, text.value, term.language).agrees
+            for _, text in found
+        )
+
+
+def _of_difference(naming: Naming) -> Verdict:
+    fit, difference = naming.comparison
+    if fit == Fit.NARROWER:
+        return Verdict("broader", f"the term says more than {naming.text!r}")
+    if fit == Fit.OTHER or naming.comparison.agrees:
+        return Verdict("related", "none of its names is the term")
+    reason = f"the term differs from {naming.text!r} in {difference}"
+    return Verdict(None if fit == Fit.CONFLICT else "related", reason, binding=True, doubtful=True)
+
+
+def _within(link: Link, verdict: Verdict, keep_entity: bool) -> Link:
+    if link.relation == "same" == verdict.relation and link.confidence < LEAST_FOR_SAME:
+        verdict = Verdict("related", "it is not likely enough to be the same")
+    if not (verdict.binding or link.relation == "same") or verdict.relation == link.relation:
+        return link
+    most = RULED_OUT if verdict.relation is None else LEAST_FOR_SAME if verdict.doubtful else 1.0
+    candidates = [replace(c, score=min(c.score, most)) if c.iri == link.iri else c for c in link.candidates]
+    if verdict.relation is None and not keep_entity:
+        candidates.sort(key=lambda candidate: -candidate.score)
+        return Link(link.input, link.method, evidence=f"not {link.label}: {verdict.reason}", candidates=candidates)
+    link = replace(link, relation=verdict.relation or "related", confidence=min(link.confidence, most))
+    return replace(link, evidence=f"{link.evidence}, but {verdict.reason}", candidates=candidates)
