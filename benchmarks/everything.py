@@ -25,7 +25,7 @@ from servers import DENOTA, running, session
 from workspace import add_folders, knowledge_base
 
 from denota import KnowledgeBase
-from denota.formats import write_rows
+from denota.io.rows import write_rows
 from denota.starter import SOURCES
 
 QUERY = "SELECT * { ?entity rdfs:label|skos:prefLabel ?name } LIMIT "

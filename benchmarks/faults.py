@@ -21,7 +21,7 @@ from typing import NamedTuple
 from processes import DENOTA
 
 from denota import KnowledgeBase
-from denota.formats import write_rows
+from denota.io.rows import write_rows
 from denota.starter import SOURCES
 
 FREE_KILOBYTES = (0, 8, 30, 100, 200, 400, 700, 1000, 1500, 2000, 3000, 4500, 6000, 9000)

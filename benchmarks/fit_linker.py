@@ -13,8 +13,8 @@ from linker_lists import drawn_lists, gold_sets, in_miniature, label, variations
 from linker_training import examples, fit
 from workspace import add_folders, knowledge_base
 
-from denota.linking.terms import ranker
-from denota.linking.terms.phrases import read_phrase
+from denota.linking import ranker
+from denota.linking.terms.mentions import read_phrase
 from denota.text import name_key
 
 MEMBERS = 5

@@ -13,10 +13,10 @@ import numpy as np
 from scipy.sparse import diags_array
 
 import denota
+from denota.encoders import static
+from denota.encoders.backend import unit
+from denota.encoders.models import text_encoder
 from denota.kg.settings import ENGLISH_MODEL
-from denota.models import static
-from denota.models.encoders import text_encoder
-from denota.models.runtime import unit
 
 SAMPLE = 30_000  # Glosses from a knowledge base too large to embed whole.
 HELD_OUT = 6000
@@ -25,15 +25,15 @@ RIDGE = 0.3
 
 def examples(folder):
     snapshot = denota.KnowledgeBase(folder).snapshot()
-    for view in (snapshot.views["glosses"], snapshot.views["names"]):
-        items = list(range(len(view)))
-        if not view.searchable and view.name == "names":
+    for field in (snapshot.fields["glosses"], snapshot.fields["names"]):
+        items = list(range(len(field)))
+        if not field.searchable and field.name == "names":
             continue
-        if not view.searchable:  # Entities with many names are the ones that people link to.
-            weights = np.sqrt(np.diff(snapshot.catalog.name_offsets)[view.owners(items)])
-            drawn = np.random.default_rng(0).choice(len(view), SAMPLE, replace=False, p=weights / weights.sum())
+        if not field.searchable:  # Entities with many names are the ones that people link to.
+            weights = np.sqrt(np.diff(snapshot.catalog.name_offsets)[field.owners(items)])
+            drawn = np.random.default_rng(0).choice(len(field), SAMPLE, replace=False, p=weights / weights.sum())
             items = np.sort(drawn).tolist()
-        yield list(map(view.content, view.owners(items).tolist(), items)), view.vectors(items)
+        yield list(map(field.content, field.owners(items).tolist(), items)), field.vectors(items)
 
 
 def ridge_steps(tokens, targets, table, prior, steps=8):

@@ -13,30 +13,31 @@ from pathlib import Path
 import numpy as np
 from workspace import add_folders, knowledge_base
 
-from denota.linking.tagging import fusion
-from denota.linking.tagging.cascade import Cascade
-from denota.linking.tagging.features import closer_look, first_look
-from denota.linking.training.budget import Budget
-from denota.linking.training.cases import make_cases
-from denota.linking.training.fitting import Choice, fit, fit_closer_look
-from denota.linking.training.of_cascade import as_choice, shortlisted
+from denota.linking.tags import fusion
+from denota.linking.tags.cascade import Cascade
+from denota.linking.tags.features import first_stage, reranking_features
+from denota.linking.training.cascade import as_choice, shortlisted
+from denota.linking.training.examples import Budget, make_examples
+from denota.linking.training.fitting import Choice, fit, fit_reranking
 
 QUERIES = {"glosses": 9000, "photos": 6000}
 HIDDEN = {"text": 24, "picture": 4}
 UNLIMITED = Budget(np.inf)
 
 
-def first_weights(cases):
+def first_weights(examples):
     """Gives those, and the names of the features of the closer look."""
     weights, choices = {}, {"text": [], "picture": []}
-    for library, batch in UNLIMITED.within(1, "First look", cases):
-        for case, evidence in zip(batch, Cascade({}).evidence(library, [c.query() for c in batch]), strict=True):
-            if len(sides := first_look(evidence)) == 1:
+    for retriever, batch in UNLIMITED.within(1, "First look", examples):
+        for example, evidence in zip(batch, Cascade({}).evidence(retriever, [c.query() for c in batch]), strict=True):
+            if len(sides := first_stage(evidence)) == 1:
                 ((side, features),) = sides.items()
                 if not choices[side]:
                     weights[f"first.{side}.names"] = np.array(list(features))
-                    weights[f"closer.{side}.names"] = np.array(list(closer_look(library, [evidence])[0][side]))
-                choices[side].append(Choice(fusion.as_matrices(weights, "first", sides), case.among(evidence.entities)))
+                    weights[f"closer.{side}.names"] = np.array(list(reranking_features(retriever, [evidence])[0][side]))
+                choices[side].append(
+                    Choice(fusion.as_matrices(weights, "first", sides), example.among(evidence.entities))
+                )
     for side, group in choices.items():
         key, scale = f"first.{side}.linear", np.concatenate([choice.matrices[side] for choice in group]).std(0)
         scaled = [Choice({side: choice.matrices[side] / scale}, choice.right) for choice in group]
@@ -64,14 +65,16 @@ def untrained(weights, choices):
 def main():
     options = add_folders(argparse.ArgumentParser(description=__doc__)).parse_args()
     with tempfile.TemporaryDirectory(dir=options.work) as scratch:
-        cases = []
+        examples = []
         for name, most in QUERIES.items():
-            made = make_cases(knowledge_base(options, name).snapshot(), Path(scratch) / name, [], 30_000, 0, False)
-            cases.append((made.tuning + made.fitting)[:most])
-        weights = first_weights([case for some in cases for case in some[:2000]])
-        listed = shortlisted(Cascade(weights), UNLIMITED.within(1, "Closer look", [c for some in cases for c in some]))
+            made = make_examples(knowledge_base(options, name).snapshot(), Path(scratch) / name, [], 30_000, 0, False)
+            examples.append((made.tuning + made.fitting)[:most])
+        weights = first_weights([example for some in examples for example in some[:2000]])
+        listed = shortlisted(
+            Cascade(weights), UNLIMITED.within(1, "Closer look", [c for some in examples for c in some])
+        )
         choices = [as_choice(*pair) for pair in listed]
-    np.savez_compressed(fusion.WEIGHTS_FILE, **fit_closer_look(untrained(weights, choices), choices, 5))
+    np.savez_compressed(fusion.WEIGHTS_FILE, **fit_reranking(untrained(weights, choices), choices, 5))
 
 
 if __name__ == "__main__":

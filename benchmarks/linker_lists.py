@@ -12,15 +12,14 @@ from xopen import xopen
 from xxhash import xxh3_64_intdigest
 
 from denota import KnowledgeBase, Term
+from denota.io.inputs import terms_in
 from denota.kg.indexes.catalog import NameKind
-from denota.kg.iris import dbpedia_iri
-from denota.kg.vocabulary import SKOS, Namespace
+from denota.kg.iris import SKOS, Namespace, dbpedia_iri
 from denota.linking import evaluation
-from denota.linking.terms.candidates import Spelling, match_names
-from denota.linking.terms.mentions import Reading, analyse
-from denota.linking.terms.phrases import Phrase, read_phrase
-from denota.linking.terms.pool import Pool, make_pool
-from denota.ontologies.term_lists import terms_in
+from denota.linking.filters import Filters
+from denota.linking.terms.candidates import Spelling, find_candidates
+from denota.linking.terms.mentions import Phrase, Reading, analyse, read_phrase
+from denota.linking.terms.table import CandidateTable, candidate_table
 from denota.queries import select
 from denota.text import name_key, split_qualifier, words
 
@@ -32,15 +31,15 @@ SIZES = (1, 2, 3, 3, 4, 5, 8, 12, 20, 40, 120)
 class Labelled:
     source: str
     kind: str
-    pool: Pool
+    table: CandidateTable
     exact: np.ndarray  # For each row.
     right: np.ndarray
     folds: np.ndarray  # For each term. A name has one fold in every list; drawn terms have none.
     weight: float = 1.0
 
     def rows(self, keep, kind, weight):
-        pool = self.pool.rows(keep)
-        return replace(self, kind=kind, pool=pool, exact=self.exact[keep], right=self.right[keep], weight=weight)
+        table = self.table.rows(keep)
+        return replace(self, kind=kind, table=table, exact=self.exact[keep], right=self.right[keep], weight=weight)
 
 
 def gold_sets(data: Path, dbpedia, wordnet):
@@ -57,19 +56,19 @@ def fold_of(term):
 
 
 def label(source, kind, snapshot, terms, gold, weight=1.0):
-    pool = make_pool(snapshot, terms)
+    table = candidate_table(snapshot, terms)
     pairs = [
-        (snapshot.catalog.iris[entity], gold[term]) for entity, term in zip(pool.entities, pool.terms, strict=True)
+        (snapshot.catalog.iris[entity], gold[term]) for entity, term in zip(table.entities, table.terms, strict=True)
     ]
     exact, right = np.array([i in g.exact for i, g in pairs], bool), np.array([i in g.any for i, g in pairs], bool)
     folds = np.array([fold_of(term) if kind == "whole" else -1 for term in terms])
-    return Labelled(source, kind, pool, exact, right, folds, weight)
+    return Labelled(source, kind, table, exact, right, folds, weight)
 
 
 def variations(whole: Labelled, rng: np.random.Generator):
     """The list itself; the list without the exact answers of a fifth of its terms; and short lists cut from it."""
     yield whole
-    terms, count = whole.pool.terms, len(whole.folds)
+    terms, count = whole.table.terms, len(whole.folds)
     yield whole.rows(~(whole.exact & (rng.random(count) < 0.2)[terms]), "answers removed", 0.5)
     order, start = rng.permutation(count), 0
     while start < count:
@@ -80,10 +79,10 @@ def variations(whole: Labelled, rng: np.random.Generator):
 
 def in_miniature(whole: Labelled, snapshot, terms, gold, folder: Path):
     """The same list against a small knowledge base, as a user might write it: most answers, few rivals and names."""
-    rng, catalog, pool, quads = random.Random(0), snapshot.catalog, whole.pool, []
+    rng, catalog, table, quads = random.Random(0), snapshot.catalog, whole.table, []
     kept = {
         e
-        for e, right in zip(pool.entities.tolist(), whole.right, strict=True)
+        for e, right in zip(table.entities.tolist(), whole.right, strict=True)
         if rng.random() < (0.7 if right else 0.08)
     }
     for entity in sorted(kept):
@@ -91,7 +90,7 @@ def in_miniature(whole: Labelled, snapshot, terms, gold, folder: Path):
         quads += [Quad(node, SKOS.prefLabel, Literal(catalog.labels[entity]))]
         # Dictionaries say what a thing is without naming it again.
         quads += [Quad(node, SKOS.definition, Literal((gloss.partition(" is ")[2] or gloss)[:100]))]
-    for entity, match, exact in zip(pool.entities.tolist(), pool.matches, whole.exact, strict=True):
+    for entity, match, exact in zip(table.entities.tolist(), table.matches, whole.exact, strict=True):
         # Such a user's aliases are synonyms far more often than Wikipedia's redirects are.
         if (
             entity in kept
@@ -100,7 +99,7 @@ def in_miniature(whole: Labelled, snapshot, terms, gold, folder: Path):
             and rng.random() < (0.9 if exact else 0.3)
         ):
             node, page = NamedNode(catalog.iris[entity]), NamedNode(dbpedia_iri(match.name))
-            as_page = entity % 2 and match.pages[:1] == (page.value,)
+            as_page = entity % 2 and match.page is not None and catalog.iris[match.page] == page.value
             quads.append(
                 Quad(page, Namespace("dbo").wikiPageRedirects, node)
                 if as_page
@@ -153,7 +152,7 @@ def _roughened(snapshot, drawn, rng):
         terms.append(Term(text, **given))
         gold.append(evaluation.Gold(*answers))
     whole = label("drawn", "drawn", snapshot, terms, gold)
-    absent = np.array([rng.random() < 0.08 for _ in terms])[whole.pool.terms]
+    absent = np.array([rng.random() < 0.08 for _ in terms])[whole.table.terms]
     # A parent is an answer only for a term whose own entity is absent.
     whole = replace(whole, right=whole.exact | (whole.right & absent))
     return whole.rows(~(whole.exact & absent), "drawn", 0.3)
@@ -172,7 +171,7 @@ def _some_name(catalog, entity, rng):
 def _subtrees(snapshot, data, rng):
     """Concepts under one ancestor. Descriptions come from other dictionaries, so they are not the glosses again."""
     catalog, children, parents, described = snapshot.catalog, defaultdict(list), defaultdict(list), defaultdict(list)
-    for edge in sorted((a.value, b.value) for a, b in select(snapshot.store, "all_edges", path=SKOS.broader)):
+    for edge in sorted((a.value, b.value) for a, b in select(snapshot.store, "build/all_edges", path=SKOS.broader)):
         child, parent = catalog.rows(list(edge))
         children[parent].append(child)
         parents[child].append(parent)
@@ -208,7 +207,9 @@ def _across(taxonomy, snapshot, data, rng):
     for branch in _subtrees(taxonomy, data, rng):
         terms = [replace(term, description=taxonomy.catalog.gloss_of(entity)) for term, entity, _ in branch]
         senses = taxonomy.names.by_key.find(name_key(term.text) for term in terms)
-        matches = match_names(snapshot, [analyse(Phrase(term.text), (), snapshot.names) for term in terms])
+        analyses = [analyse(Phrase(term.text), (), snapshot.names) for term in terms]
+        queries = snapshot.static_embeddings.encoder.encode([term.text for term in terms])
+        matches = [named for named, _ in find_candidates(snapshot, analyses, queries, Filters(snapshot))]
         drawn = []
         for term, own, found in zip(terms, senses, matches, strict=True):
             whole = [entity for entity, ways in found.items() if any(map(_is_plain, ways))]
@@ -242,12 +243,12 @@ def _gloss_topics(snapshot, rng):
 
 def _close_topics(snapshot, rng):
     """A few common things that are close in meaning, each named as briefly as such company allows."""
-    catalog, meanings, everyday = snapshot.catalog, snapshot.meanings, []
+    catalog, static_embeddings, everyday = snapshot.catalog, snapshot.static_embeddings, []
     for entity in range(catalog.entity_count):
         name = split_qualifier(catalog.labels[entity])[0].lower()
         if name.count(" ") < 2 and catalog.gloss_of(entity).startswith((f"A {name}", f"An {name}")):
             everyday.append(entity)
-    vectors = meanings.of(everyday)
+    vectors = static_embeddings.of(everyday)
     while True:
         seed, size = rng.randrange(len(everyday)), rng.choice([3, 3, 4, 5, 6, 10])
         near = np.argsort(-(vectors @ vectors[seed]))[1 : rng.choice([15, 40, 100])].tolist()

@@ -1,4 +1,4 @@
-"""Training the ranker's networks with torch. `denota.linking.terms.ranker.predict` is the same network in NumPy."""
+"""Training the ranker's networks with torch. `denota.linking.ranker.predict` is the same network in NumPy."""
 
 from dataclasses import dataclass
 
@@ -6,9 +6,8 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from denota.linking.terms.context import FEATURES, feature_matrix
-from denota.linking.terms.groups import Groups
-from denota.linking.terms.ranker import predict
+from denota.linking.ranker import Groups, predict
+from denota.linking.terms.list_features import FEATURES, feature_matrix
 
 HIDDEN = 48
 TERMS_IN_A_STEP = 256
@@ -31,13 +30,13 @@ def examples(lists, first_pass=None):
     for item in lists:
         if not len(item.right):
             continue
-        alone, starts = feature_matrix(item.pool, None), Groups(item.pool.terms).starts
+        alone, starts = feature_matrix(item.table, None), Groups(item.table.terms).starts
         views = [(alone, item.weight * (0.25 if first_pass else 1))] if item.kind in ("whole", "drawn") else []
         if first_pass:
-            beliefs = predict(first_pass, alone, item.pool.terms).sum(1)
-            views.append((feature_matrix(item.pool, beliefs), item.weight))
+            beliefs = predict(first_pass, alone, item.table.terms).sum(1)
+            views.append((feature_matrix(item.table, beliefs), item.weight))
         for matrix, weight in views:
-            sizes, folds = np.diff(starts, append=len(matrix)), item.folds[item.pool.terms[starts]]
+            sizes, folds = np.diff(starts, append=len(matrix)), item.folds[item.table.terms[starts]]
             parts.append(
                 (matrix, item.exact, item.right, sizes, np.full(len(sizes), weight), folds, [item.source] * len(sizes))
             )
@@ -64,9 +63,9 @@ class Network(torch.nn.Module):
         together = self.mixed(torch.cat([alone, pooled[terms]], 1)).relu()
         score, exactness, slack = self.out(torch.cat([together, inputs], 1)).T
         odds = score.clamp(-30, 30).exp()
-        chance = odds / (1 + odds + (total(odds)[terms] - odds).clamp(min=0) * slack.sigmoid())
+        probability = odds / (1 + odds + (total(odds)[terms] - odds).clamp(min=0) * slack.sigmoid())
         ranking = (1 + total(odds)).log() - (total(odds * right) + (total(right) == 0)).log()
-        calibration = functional.binary_cross_entropy(chance.clamp(1e-6, 1 - 1e-6), right, reduction="none")
+        calibration = functional.binary_cross_entropy(probability.clamp(1e-6, 1 - 1e-6), right, reduction="none")
         relation = functional.binary_cross_entropy_with_logits(exactness, exact, reduction="none") * right
         return ranking + 0.5 * total(calibration + relation)
 

@@ -19,12 +19,13 @@ from linker_lists import FOLDS, fold_of
 from workspace import add_folders
 
 from denota import KnowledgeBase
-from denota.formats import write_rows
+from denota.io.rows import write_rows
+from denota.linking import ranker
 from denota.linking.evaluation import score_links
-from denota.linking.terms import context, ranker
+from denota.linking.options import LinkOptions
+from denota.linking.terms import list_features
 from denota.linking.terms.methods import link_terms
-from denota.linking.terms.options import LinkOptions
-from denota.linking.terms.pool import make_pool
+from denota.linking.terms.table import candidate_table
 
 MEMBERS = 3
 
@@ -58,9 +59,9 @@ class Study:
         sun, everything = [], []
         for name, (snapshot, terms, gold) in self.sets.items():
             pairs = list(zip(self.cross_validated(snapshot, terms), gold, strict=True))
-            pool = make_pool(snapshot, terms)
+            table = candidate_table(snapshot, terms)
             found = {
-                t for t, e in zip(pool.terms, pool.entities, strict=True) if snapshot.catalog.iris[e] in gold[t].any
+                t for t, e in zip(table.terms, table.entities, strict=True) if snapshot.catalog.iris[e] in gold[t].any
             }
             yield _figures(name, pairs) | {"candidate_recall": round(len(found) / sum(bool(g.any) for g in gold), 3)}
             sun += pairs * name.startswith("sun")
@@ -78,8 +79,8 @@ class Study:
 
     def ablations(self):
         snapshot, terms, gold = self.sets["things"]
-        graph = (*context.GRAPH_FEATURES, "children", "inward_links", "parent_near_term")
-        for name, without in (("no graph", graph), ("no graph, no list", (*graph, *context.LIST_FEATURES))):
+        graph = (*list_features.GRAPH_FEATURES, "children", "inward_links", "parent_near_term")
+        for name, without in (("no graph", graph), ("no graph, no list", (*graph, *list_features.LIST_FEATURES))):
             yield _figures(
                 f"things, {name}", list(zip(self.cross_validated(snapshot, terms, without), gold, strict=True))
             )

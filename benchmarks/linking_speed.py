@@ -19,9 +19,9 @@ from processes import DENOTA, timed
 from pyoxigraph import RdfFormat, Store
 from workspace import SOURCES, add_folders, knowledge_base
 
-from denota.formats import write_rows
-from denota.linking.terms.phrases import read_phrase
-from denota.ontologies.term_lists import read_terms
+from denota.io.inputs import read_terms
+from denota.io.rows import write_rows
+from denota.linking.terms.mentions import read_phrase
 
 WARM_UP = 20
 

@@ -13,11 +13,11 @@ from pathlib import Path
 from workspace import add_folders, knowledge_base
 
 from denota import Term
-from denota.formats import write_rows
-from denota.linking.terms import ranker
-from denota.linking.terms.options import LinkOptions
-from denota.ontologies.documents import ReadOptions, read_document
-from denota.workflows.curation import linking_gold, score_document
+from denota.io.rows import write_rows
+from denota.linking import ranker
+from denota.linking.gold import linking_gold, score_document
+from denota.linking.options import LinkOptions
+from denota.ontologies.documents import read_document
 
 RUNS = [
     ("redirect", ()),
@@ -34,7 +34,7 @@ def main():
     options = parser.parse_args()
     ranker.WEIGHTS_FILE = options.weights
     snapshot = knowledge_base(options, "slice").snapshot()
-    whole = read_document(options.data / "ontologies" / "knowrob_hydro.owl", snapshot.settings, ReadOptions())
+    whole = read_document(options.data / "ontologies" / "knowrob_hydro.owl", snapshot.settings, {})
     terms, gold = linking_gold(snapshot, options.data / "terms" / "knowrob.dbpedia.tsv")
     rows = []
     for method, hints in RUNS:

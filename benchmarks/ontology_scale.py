@@ -18,12 +18,12 @@ from pathlib import Path
 from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, serialize
 from workspace import add_folders, knowledge_base
 
-from denota.formats import write_rows
-from denota.kg.vocabulary import RDFS
+from denota.io.rows import write_rows
+from denota.kg.iris import RDFS
 from denota.ontologies.ontology import read_ontology
 
 
-def copies(quads: list[Quad], count: int) -> list[Quad]:
+def archive(quads: list[Quad], count: int) -> list[Quad]:
     classes = {quad.subject for quad in quads}
     vocabulary = sorted({word for quad in quads if quad.predicate == RDFS.label for word in quad.object.value.split()})
     draw = random.Random(0)
@@ -60,7 +60,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for count in (1, 10):
             source, out = Path(folder) / f"envo-{count}.ttl", Path(folder) / "linked.ttl"
-            serialize(quads := copies(envo, count), source, RdfFormat.TURTLE)
+            serialize(quads := archive(envo, count), source, RdfFormat.TURTLE)
             for method in options.method or ["redirect", "auto"]:
                 figures = timed("export", source, "--kb", kb, "--method", method, "-o", out)
                 rows.append({"copies": count, "triples": len(quads), "method": method} | figures)

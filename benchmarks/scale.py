@@ -55,8 +55,8 @@ def dumps(options, times):
                 out = files.enter_context(xopen(scratch / f"{file.stem}.zst", "wb", compresslevel=1, threads=0))
                 for line in files.enter_context(xopen(file, "rb", threads=0)):
                     parts = STATEMENT.fullmatch(line)
-                    copies = [copied(*parts.groups(), copy, words) for copy in range(1, times)] if parts else []
-                    out.write(b"".join([line, *copies]))
+                    archive = [copied(*parts.groups(), copy, words) for copy in range(1, times)] if parts else []
+                    out.write(b"".join([line, *archive]))
         scratch.rename(folder)
     return folder
 

@@ -19,7 +19,7 @@ from workspace import SOURCES, add_folders, knowledge_base
 
 from denota import KnowledgeBase
 from denota.errors import ServiceError
-from denota.formats import write_rows
+from denota.io.rows import write_rows
 from denota.remote.graphs import EndpointGraph
 
 METHODS = ("lookup", "string", "redirect", "vcd", "auto")

@@ -17,15 +17,15 @@ from pyoxigraph import RdfFormat, parse, serialize
 from workspace import SOURCES, add_folders, knowledge_base
 
 from denota import KnowledgeBase
-from denota.formats import write_rows
-from denota.kg.trained import current_training
-from denota.kg.vocabulary import FOAF
+from denota.io.progress import batches
+from denota.io.rows import write_rows
+from denota.kg.iris import FOAF
+from denota.kg.store.trained import current_training
 from denota.linking.evaluation import hits
-from denota.linking.tagging.cascade import Cascade
-from denota.linking.tagging.library import Library
-from denota.linking.tagging.queries import encode_pictures, read_query
-from denota.progress import batches
-from denota.workflows.tagging import labelled_pairs
+from denota.linking.gold import labelled_pairs
+from denota.linking.retrieval import HybridRetriever
+from denota.linking.tags.cascade import Cascade
+from denota.linking.tags.evidence import encode_pictures, read_query
 
 
 def dev_queries(options, name, snapshot):
@@ -34,11 +34,11 @@ def dev_queries(options, name, snapshot):
 
 
 def figures(cascade, snapshot, queries, answers, only=None):
-    library, answers = Library(snapshot), np.array(answers)
-    rankings = [ranking for batch in batches(map(replace, queries), 128) for ranking in cascade.rank(library, batch)]
+    retriever, answers = HybridRetriever(snapshot), np.array(answers)
+    rankings = [ranking for batch in batches(map(replace, queries), 128) for ranking in cascade.rank(retriever, batch)]
     found = [np.flatnonzero(ranking.ordered == answer) + 1 for ranking, answer in zip(rankings, answers, strict=True)]
     ranks = np.array([rank[0] if len(rank) else 10**6 for rank in found])
-    confidence, null = np.array([r.chances.max() for r in rankings]), np.array([r.unlikely for r in rankings])
+    confidence, null = np.array([r.probabilities.max() for r in rankings]), np.array([r.unlikely for r in rankings])
     present = answers >= 0
     bins = np.minimum(confidence * 10, 9).astype(int)
     row = hits(ranks[present if only is None else only].tolist())

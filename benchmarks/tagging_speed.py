@@ -21,12 +21,12 @@ from tagging import dev_queries, figures
 from workspace import add_folders, knowledge_base
 
 from denota import TagInput
-from denota.formats import write_rows
-from denota.kg.trained import current_training
-from denota.linking.tagging.cascade import Cascade
-from denota.models.encoders import picture_encoder, text_encoder
-from denota.models.hub import model_folder
-from denota.progress import batches
+from denota.encoders.hub import model_folder
+from denota.encoders.models import picture_encoder, text_encoder
+from denota.io.progress import batches
+from denota.io.rows import write_rows
+from denota.kg.store.trained import current_training
+from denota.linking.tags.cascade import Cascade
 
 BERT = "google-bert/bert-base-uncased"
 
@@ -82,7 +82,7 @@ def main():
     glosses = [large.snapshot().catalog.glosses[at][:256] for at in range(0, 70_000, 25)]
     tag(photos, method="paper", picture_encoder=settings.picture_model)(queries[:5])  # Encodes the candidates' glosses.
     tagging, bare = rate(tag(photos), queries[:130]), rate(stock.pictures, stored)
-    paper = tag(photos, method="paper", cross_encoder=BERT, picture_encoder=settings.picture_model)
+    ensemble = tag(photos, method="paper", cross_encoder=BERT, picture_encoder=settings.picture_model)
     rates = {
         "pictures indexed; open_clip": (
             rate(picture_encoder(settings.picture_model, "stored pictures").encode, stored),
@@ -94,7 +94,7 @@ def main():
         ),
         "pairs tagged; open_clip encoding both": (tagging, rate(stock.pairs, queries[:66])),
         "pairs tagged; open_clip encoding the picture": (tagging, bare),
-        "pairs tagged; the paper's configuration": (tagging, rate(paper, queries[:5], warm=1)),
+        "pairs tagged; the paper's configuration": (tagging, rate(ensemble, queries[:5], warm=1)),
         "texts tagged in glosses": (
             rate(tag(large), dev_queries(options, "glosses", large.snapshot())[0][:514]),
             np.nan,

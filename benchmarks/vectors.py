@@ -17,9 +17,9 @@ import numpy as np
 from processes import timed
 from workspace import add_folders, knowledge_base
 
-from denota.kg.indexes.shelf import Shelf
+from denota.encoders.backend import unit
+from denota.kg.indexes.cache import IndexCache
 from denota.kg.indexes.vectors import VectorIndex, index_vectors
-from denota.models.runtime import unit
 
 COUNT, ENTITIES, QUERIES, NEAREST, BLOCK = 1_500_000, 90_000, 200, 100, 20_000
 KINSHIP = 0.7  # The correlation of a made-up entity with the real one that it is drawn from.
@@ -33,18 +33,20 @@ def scatter(samples, rng):
 
 
 def generate(options, folder):
-    views, rng = knowledge_base(options, "photos").snapshot().views, np.random.default_rng(0)
-    items = rng.permutation(len(views["pictures"]))
+    fields, rng = knowledge_base(options, "photos").snapshot().fields, np.random.default_rng(0)
+    items = rng.permutation(len(fields["pictures"]))
     kept = np.sort(items[QUERIES:])
-    real, owners = views["pictures"].vectors(kept.tolist()), views["pictures"].owners(kept)
+    real, owners = fields["pictures"].vectors(kept.tolist()), fields["pictures"].owners(kept)
     groups = [group for owner in np.unique(owners) if len(group := real[owners == owner]) > 1]
     means = np.stack([group.mean(0) for group in groups])
     within = scatter(np.concatenate([(g - g.mean(0)) * (len(g) / (len(g) - 1)) ** 0.5 for g in groups]), rng)
-    kin = (means - means.mean(0))[rng.integers(len(means), size=ENTITIES)]
-    centres = means.mean(0) + KINSHIP * kin + (1 - KINSHIP**2) ** 0.5 * scatter(means, rng)(ENTITIES)
+    relatives = (means - means.mean(0))[rng.integers(len(means), size=ENTITIES)]
+    centres = means.mean(0) + KINSHIP * relatives + (1 - KINSHIP**2) ** 0.5 * scatter(means, rng)(ENTITIES)
 
-    captions = rng.choice(len(views["captions"]), QUERIES, replace=False)
-    queries = np.concatenate([views["pictures"].vectors(items[:QUERIES].tolist()), views["captions"].vectors(captions)])
+    captions = rng.choice(len(fields["captions"]), QUERIES, replace=False)
+    queries = np.concatenate(
+        [fields["pictures"].vectors(items[:QUERIES].tolist()), fields["captions"].vectors(captions)]
+    )
     rows, cosines = np.empty((len(queries), 0), int), np.empty((len(queries), 0), np.float32)
     folder.mkdir(exist_ok=True)
     with (folder / "vectors").open("wb") as file:
@@ -67,7 +69,7 @@ def opened(folder):
             found = [file.read(size * 2) for row in rows if file.seek(row * size * 2) >= 0]
         return np.frombuffer(b"".join(found), np.float16).reshape(-1, size).astype(np.float32)
 
-    return VectorIndex(Shelf(folder / "index").get("vectors", lambda: index_vectors(COUNT, vectors_of)))
+    return VectorIndex(IndexCache(folder / "index").get("vectors", lambda: index_vectors(COUNT, vectors_of)))
 
 
 def search(folder):

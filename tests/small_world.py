@@ -7,8 +7,8 @@ import torch
 import transformers
 from PIL import Image, ImageDraw
 
+from denota.encoders.hub import model_folder
 from denota.kg.settings import ENGLISH_MODEL
-from denota.models.hub import model_folder
 
 COLOURS = ["red", "green", "blue", "yellow", "purple", "orange", "black", "pink"]
 SHAPES = {"disc": 40, "triangle": 3, "square": 4, "pentagon": 5, "hexagon": 6}

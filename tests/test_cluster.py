@@ -7,9 +7,9 @@ import pytest
 
 import denota
 from denota import DenotaError, KnowledgeBase, TagInput
+from denota.encoders.models import text_encoder
+from denota.encoders.network import Network
 from denota.kg.settings import ENGLISH_MODEL
-from denota.models.encoders import text_encoder
-from denota.models.runtime import Network
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +32,7 @@ def test_a_cluster_builds_and_tags_as_one_process_does(address, shared_tiles, tm
     pictures = sorted(shared_tiles.folder.parent.glob("*.png"))[:9]
     inputs = [TagInput("a red sign", picture) for picture in pictures] + [TagInput("a disc", b"no picture")]
     alone = shared_tiles.tag_many(inputs)
-    monkeypatch.setattr("denota.models.runtime.workers", None)  # Nothing may be encoded in this process.
+    monkeypatch.setattr("denota.encoders.onnx.workers", None)  # Nothing may be encoded in this process.
     with denota.on_ray(address):
         model = shared_tiles.info()["picture_model"]
         kb = KnowledgeBase.build(tmp_path / "kb", shared_tiles.folder.parent / "tiles.csv", picture_model=model)

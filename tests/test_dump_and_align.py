@@ -14,8 +14,8 @@ from PIL import Image
 
 from denota import InputError, KnowledgeBase, Term
 from denota.cli.demo import draw_umbrella
-from denota.kg.reviews import Review
-from denota.kg.vector_store import VectorStore
+from denota.kg.saved.reviews import Review
+from denota.kg.store.vectors import VectorStore
 
 BROLLY = "urn:denota:entity:brolly"
 

@@ -15,7 +15,7 @@ from rdflib import DCTERMS, FOAF, OWL, RDF, RDFS, SKOS, Literal, URIRef
 from rdflib.compare import isomorphic
 
 from denota import InputError, Term
-from denota.kg.reviews import Review
+from denota.kg.saved.reviews import Review
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 EVERYTHING = {"provenance": True, "enrich": True, "individuals": True, **PLAIN}

@@ -14,16 +14,15 @@ from hypothesis import strategies as st
 from pyoxigraph import NamedNode
 
 from denota import InputError, Term
-from denota.formats import as_typed, no_formula, write_rows
+from denota.io.inputs import read_batch
+from denota.io.rows import as_typed, no_formula, write_rows
+from denota.io.tables import whole_number
 from denota.kg.iris import as_iri, canonical, name_from_iri, require_iri
-from denota.kg.sources.intake import Intake
-from denota.kg.sources.rdf import read_rdf
-from denota.kg.sources.table import read_entity_table
+from denota.kg.sources.ingest import Ingest
+from denota.kg.sources.readers import read_entity_table, read_rdf
 from denota.linking.evaluation import gold_in, read_gold_table
-from denota.linking.tagging.inputs import read_batch
-from denota.ontologies.documents import ReadOptions, read_document
-from denota.tables import whole_number
-from denota.workflows.curation import read_mappings
+from denota.linking.gold import read_mappings
+from denota.ontologies.documents import read_document
 
 same_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
@@ -82,8 +81,8 @@ RDF_PIECES += ["<http://dbpedia.org/resource/%F3%B0%80%80> ", "<http://dbpedia.o
 def test_tables(starter, write, tmp_path, name, pieces, data):
     file, snapshot = write(name, data.draw(made_of(pieces))), starter.snapshot()
     for read in (
-        lambda: read_document(file, snapshot.settings, ReadOptions()).terms,
-        lambda: list(read_entity_table(Intake(file, tmp_path, snapshot.settings, [tmp_path]))),
+        lambda: read_document(file, snapshot.settings, {}).terms,
+        lambda: list(read_entity_table(Ingest(file, tmp_path, snapshot.settings, [tmp_path]))),
         lambda: read_batch(file),
         lambda: gold_in(snapshot, read_gold_table(file)),
     ):
@@ -108,7 +107,7 @@ def test_mappings(write, text):
 @example(text="<a:s> <a:p> <http://dbpedia.org/resource/%F3%B0%80%80> .\n")
 def test_rdf_sources(starter, write, tmp_path, name, text):
     try:
-        list(read_rdf(Intake(write(name, text), tmp_path, starter.snapshot().settings, [tmp_path])))
+        list(read_rdf(Ingest(write(name, text), tmp_path, starter.snapshot().settings, [tmp_path])))
     except InputError as error:
         assert name in str(error)
 

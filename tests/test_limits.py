@@ -12,7 +12,7 @@ import openpyxl
 import pytest
 
 from denota import InputError, KnowledgeBase
-from denota.kg.sources import syntaxes
+from denota.io import syntaxes
 
 GIGABYTE, MEGABYTE = 2**30, 2**20
 MEMORY, CPU_SECONDS = 2 * GIGABYTE, 30

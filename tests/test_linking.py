@@ -3,9 +3,9 @@ import random
 import pytest
 
 from denota import InputError, Term
-from denota.kg import links
-from denota.kg.reviews import Review
-from denota.linking.terms import auto, shortlists
+from denota.kg.saved import links
+from denota.kg.saved.reviews import Review
+from denota.linking.terms import assignment, auto
 
 DBR = "http://dbpedia.org/resource/"
 
@@ -242,7 +242,7 @@ def test_a_list_too_long_for_memory_streams_the_same_links(kb, write, monkeypatc
     file = write("long.txt", "chair\nsofa\n\nmouse\nzzqx\nchair\nkeyboard\nbed\ncafé\n")
     kb.review("long.txt", {Term("sofa"): Review(unlinkable=True)})
     whole = kb.link_file(file, explain=True)
-    monkeypatch.setattr(shortlists, "_IN_MEMORY", 100)
+    monkeypatch.setattr(assignment, "_IN_MEMORY", 100)
     assert list(kb.stream_links(file, explain=True)) == whole
     assert [link.label for link in whole[:3]] == ["Chair", None, None]
 

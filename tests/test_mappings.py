@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from ontology_samples import DBR, HOME, HOME_TURTLE, PLAIN
 
 from denota import InputError, Link, Term
-from denota.kg.reviews import Review
-from denota.kg.vocabulary import SKOS
+from denota.kg.iris import SKOS
+from denota.kg.saved.reviews import Review
 from denota.ontologies.sssom import NO_LICENSE, read_sssom, write_sssom
 
 CURATED = """#curie_map:

@@ -5,14 +5,13 @@ import pytest
 import torch
 import transformers
 from PIL import Image
-from small_world import write_clip
+from small_world import write_bert, write_clip
 
 from denota import InputError, ModelError
 from denota.cli.demo import draw_umbrella
-from denota.kg.indexes import vectors
-from denota.kg.settings import CROSS_ENCODER, ENGLISH_MODEL, PICTURE_MODEL
-from denota.models.batched import run_batched
-from denota.models.encoders import (
+from denota.encoders.backend import Model, unit
+from denota.encoders.hub import model_folder
+from denota.encoders.models import (
     CaptionEncoder,
     PictureEncoder,
     TextEncoder,
@@ -20,11 +19,17 @@ from denota.models.encoders import (
     picture_encoder,
     text_encoder,
 )
-from denota.models.hub import model_folder
-from denota.models.runtime import unit
-from denota.models.static import static_encoder
-from denota.models.towers import load_tower
-from denota.pictures import picture_bytes
+from denota.encoders.static import static_encoder
+from denota.encoders.torch.backend import TorchBackend
+from denota.encoders.torch.caption_tokens import caption_tokenizer
+from denota.encoders.torch.towers import load_tower
+from denota.io.pictures import picture_bytes
+from denota.kg.indexes import vectors
+from denota.kg.settings import CROSS_ENCODER, ENGLISH_MODEL, PICTURE_MODEL
+
+
+def run_batched(name, role, items, as_input):
+    return TorchBackend().run(Model(name, role, None), items, as_input)
 
 
 def test_the_exported_text_model_agrees_with_the_original_at_any_length():
@@ -83,7 +88,7 @@ def test_a_clip_in_the_layout_of_transformers_can_be_given_as_a_folder(tmp_path,
 def test_a_cached_model_needs_no_network(monkeypatch):
     fetched = model_folder(ENGLISH_MODEL)
     monkeypatch.setattr("socket.socket.connect", lambda *_: pytest.fail("a connection was made"))
-    monkeypatch.setattr("denota.models.hub._fetched", None)
+    monkeypatch.setattr("denota.encoders.hub._fetched", None)
     assert model_folder(ENGLISH_MODEL) == fetched
 
 
@@ -108,3 +113,37 @@ def test_faiss_finds_what_exact_search_finds(monkeypatch):
     kind, approximate = nearest()
     assert kind == {"faiss"}
     assert np.mean([len(set(a) & set(b)) for a, b in zip(exact, approximate, strict=True)]) >= 19
+
+
+@pytest.mark.parametrize("role", ["text", "first token", "pairs"])
+def test_a_ready_onnx_file_is_used_as_torch_would_be(role, tmp_path, monkeypatch):
+    monkeypatch.setenv("DENOTA_CACHE", str(tmp_path / "cache"))
+    name = write_bert(tmp_path / "bert")
+    loader = transformers.AutoModelForSequenceClassification if role == "pairs" else transformers.AutoModel
+    model = loader.from_pretrained(name, num_labels=1, attn_implementation="eager").eval()
+    inputs = dict(
+        transformers.AutoTokenizer.from_pretrained(name)(
+            "a red cup", *["it holds tea"] * (role == "pairs"), return_tensors="pt"
+        )
+    )
+    for folder in ("onnx", "1_Pooling"):
+        (tmp_path / "bert" / folder).mkdir()
+    (tmp_path / "bert/1_Pooling/config.json").write_text(json.dumps({"pooling_mode_cls_token": role == "first token"}))
+    torch.onnx.export(model, (), tmp_path / "bert/onnx/model.onnx", kwargs=inputs, external_data=False, verbose=False)
+    (tmp_path / "bert" / "model.safetensors").unlink()
+    theirs = model(**inputs)[0][0].detach().numpy()
+    if role == "pairs":
+        assert cross_encoder(name).score([("a red cup", "it holds tea")]) == pytest.approx(theirs, abs=0.002)
+    else:
+        assert TextEncoder(name).encode(["a red cup"])[0] @ unit(theirs.mean(0) if role == "text" else theirs[0]) > 0.99
+
+
+def test_captions_are_cut_as_open_clip_cuts_them(tmp_path):
+    import open_clip
+
+    texts = ["A photo of a Sofa_bed!", "it's 3.5 m (wide), naïve", "s pad unk"]
+    config = {"model_cfg": {"embed_dim": 8, "vision_cfg": {}, "text_cfg": {"context_length": 20}}}
+    (tmp_path / "open_clip_config.json").write_text(json.dumps(config))
+    for folder in (model_folder(PICTURE_MODEL), tmp_path):
+        ours = [encoding.ids for encoding in caption_tokenizer(folder).encode_batch(texts)]
+        assert ours == open_clip.get_tokenizer(f"local-dir:{folder}")(texts).tolist()

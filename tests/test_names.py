@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 
 from denota.linking.identity.names import Fit, compare
 from denota.linking.identity.namesakes import forms_of
-from denota.notation import plain_notation
 from denota.records import Term
-from denota.text import split_names, words
+from denota.text import plain_notation, split_names, words
 
 ONE_NAME = """
 Paint .5 L = Paint 0.5 L; 1.50 mm screw = 1.5 mm screw; 1,000 ml = 1000 ml; ½ cup = 1/2 cup; mm² = mm2

@@ -13,7 +13,7 @@ from ontology_samples import DBR, HOME, HOME_TURTLE, PLAIN
 
 from denota import InputError, KnowledgeBase
 from denota.kg.settings import Settings
-from denota.ontologies.documents import ReadOptions, read_document
+from denota.ontologies.documents import read_document
 
 RDF_XML = """<?xml version="1.0" encoding="{encoding}"?>{doctype}
 <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:owl="http://www.w3.org/2002/07/owl#"
@@ -50,7 +50,7 @@ SYNTAXES = {
 
 
 def terms(path, **options):
-    return read_document(path, Settings(), ReadOptions(**options)).terms
+    return read_document(path, Settings(), options).terms
 
 
 @pytest.mark.parametrize("syntax", SYNTAXES)
@@ -98,7 +98,7 @@ def test_labels_follow_the_language_and_skos_xl(write):
         ex:c789 a skos:Concept ; skos:prefLabel "gone" ; ex:deprecated true .""",
     )
     assert [term.text for term in terms(file)] == ["Chair", "Tisch", "lamp"]
-    assert read_document(file, Settings(language="de"), ReadOptions()).terms[0].text == "Stuhl"
+    assert read_document(file, Settings(language="de"), {}).terms[0].text == "Stuhl"
 
 
 def test_graphs_of_other_libraries_are_linked_and_links_convert(starter, write):

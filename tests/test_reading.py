@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from pyoxigraph import Literal, NamedNode, Store
 
 from denota import InputError
-from denota.formats import write_rows
+from denota.io.inputs import read_terms
+from denota.io.rows import write_rows
+from denota.io.tables import read_table
 from denota.kg.iris import as_iri, canonical, dbpedia_iri, name_from_iri
-from denota.linking.terms.phrases import Phrase, read_phrase
-from denota.ontologies.term_lists import read_terms
+from denota.linking.terms.mentions import Phrase, read_phrase
 from denota.queries import bind, language_filter, select
-from denota.tables import read_table
 from denota.text import name_key, split_camel_case, words
 
 AWKWARD = ["NA", "null", "007", "AC/DC", "100%", "Café", '"} DROP ALL #', "salt, pepper; oil", "label"]
@@ -138,6 +138,6 @@ def test_no_cell_is_a_formula():
 
 @given(st.text())
 def test_a_bound_value_cannot_change_a_query(text):
-    assert not list(select(Store(), "all_texts", path=NamedNode("urn:p"), in_language=language_filter(text)))
+    assert not list(select(Store(), "build/all_texts", path=NamedNode("urn:p"), in_language=language_filter(text)))
     with pytest.raises(TypeError):
-        bind("all_texts", path=text, language=Literal("en"))
+        bind("build/all_texts", path=text, language=Literal("en"))

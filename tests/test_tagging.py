@@ -9,9 +9,9 @@ from PIL import Image, ImageDraw
 
 from denota import InputError, KnowledgeBase, TagInput
 from denota.cli.demo import draw_umbrella
+from denota.io.pictures import decode
 from denota.kg import embeddings
 from denota.kg.settings import CROSS_ENCODER
-from denota.pictures import decode
 from denota.starter import SOURCES
 
 THINGS = """id,name,gloss,picture

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from denota import InputError, KnowledgeBase
-from denota.pictures import picture_bytes
+from denota.io.pictures import picture_bytes
 
 KETTLE, POT = "bn:00000001n", "bn:00000002n"
 
@@ -92,5 +92,5 @@ def test_a_split_is_seeded_and_shares_nothing(shared_tiles, tmp_path, cli):
 def test_the_default_tagger_has_tables_too(shared_tiles, tmp_path):
     shared_tiles.split(tmp_path / "split")
     rows = shared_tiles.evaluate(tmp_path / "split" / "dev.tsv", tables=True).tables
-    assert {"first look", "whole system", "picture", "text"} <= {row["row"] for row in rows}
+    assert {"first stage", "whole system", "picture", "text"} <= {row["row"] for row in rows}
     assert next(row for row in rows if row["row"] == "picture")["hits@1"] > 90

@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from small_world import write_bert, write_resnet
 
 from denota import InputError, KnowledgeBase, KnowledgeBaseError
-from denota.kg.reviews import Review
-from denota.linking.tagging import fusion
-from denota.linking.training import of_cascade, run, tuning
-from denota.linking.training.cases import make_cases
-from denota.linking.training.phrasing import as_query
-from denota.workflows.tagging import labelled_pairs
+from denota.kg.saved.reviews import Review
+from denota.linking.gold import labelled_pairs
+from denota.linking.tags import fusion
+from denota.linking.training import cascade, run, tuning
+from denota.linking.training.examples import make_examples
+from denota.linking.training.held_out import as_query
 
 
 @pytest.fixture
@@ -29,14 +29,14 @@ def bert(tmp_path_factory):
 
 
 def test_no_practice_query_is_left_in_what_it_searches(shared_tiles, tmp_path):
-    cases = make_cases(shared_tiles.snapshot(), tmp_path, [], 1000, 0, verbatim=True)
-    parts = [cases.tuning, cases.fitting, cases.validation]
-    assert sum(len({case.right for case in part}) for part in parts) == 40
-    for case in (case for part in parts for case in part):
-        catalog = case.library.catalog
+    examples = make_examples(shared_tiles.snapshot(), tmp_path, [], 1000, 0, verbatim=True)
+    parts = [examples.tuning, examples.fitting, examples.validation]
+    assert sum(len({example.right for example in part}) for part in parts) == 40
+    for example in (example for part in parts for example in part):
+        catalog = example.retriever.catalog
         assert (len(catalog.glosses), len(catalog.pictures)) == (80, 80)
-        assert case.item.text not in set(catalog.glosses)
-        assert case.item.image.name not in " ".join(catalog.pictures)
+        assert example.item.text not in set(catalog.glosses)
+        assert example.item.image.name not in " ".join(catalog.pictures)
 
 
 @given(st.text(max_size=80), st.lists(st.text(min_size=1, max_size=12), min_size=1, max_size=3), st.integers(0, 99))
@@ -54,7 +54,7 @@ def test_most_queries_describe_the_thing_without_naming_it():
 
 def test_an_interrupted_training_resumes_and_a_better_result_is_used(tiles, bert, monkeypatch, caplog, cli, tmp_path):
     """The picture model here is random, so the shipped weights trust it far too much, and training can do better."""
-    monkeypatch.setattr(of_cascade, "_FEWEST_TO_TUNE", 5)
+    monkeypatch.setattr(cascade, "_FEWEST_TO_TUNE", 5)
     monkeypatch.setattr(tuning, "CHECKPOINT_SECONDS", 0)
     before, real_save = tiles.tag("a flat red disc"), tuning.write_atomically
 
@@ -87,7 +87,7 @@ def test_a_worse_result_is_not_kept(tiles, bert, monkeypatch):
     def spoiled(weights, *_):
         return weights | {"closer.text.linear": -fusion.shipped_weights()["closer.text.linear"]}
 
-    monkeypatch.setattr(of_cascade, "fit_closer_look", spoiled)
+    monkeypatch.setattr(cascade, "fit_reranking", spoiled)
     before = tiles.tag("a flat red disc")
     assert not tiles.train(minutes=1, cross_encoder=bert).kept
     assert tiles.tag("a flat red disc") == before
@@ -98,18 +98,18 @@ def test_the_papers_system_is_tuned_and_tabulated(tiles, bert, tmp_path, cli, mo
     real = run._compared
     monkeypatch.setattr(run, "_compared", lambda *arguments: replace(real(*arguments), kept=True))
     tiles.split(tmp_path / "split", least=3)
-    library = KnowledgeBase.build(
+    retriever = KnowledgeBase.build(
         tmp_path / "library", tmp_path / "split" / "library.ttl", picture_model=tiles.info()["picture_model"]
     )
     encoders = {"bi_encoder": bert, "cross_encoder": bert, "picture_encoder": write_resnet(tmp_path / "resnet")}
-    library.train(tmp_path / "split" / "train.tsv", method="paper", minutes=0.2, **encoders)
-    record = json.loads((library.folder / "trained" / "paper.json").read_bytes())
+    retriever.train(tmp_path / "split" / "train.tsv", method="paper", minutes=0.2, **encoders)
+    record = json.loads((retriever.folder / "trained" / "paper.json").read_bytes())
     assert record["tuned"] == list(encoders)
-    first = library.tag("a flat red disc", tiles.folder / tiles.snapshot().catalog.pictures[0], method="paper")
+    first = retriever.tag("a flat red disc", tiles.folder / tiles.snapshot().catalog.pictures[0], method="paper")
     assert first.candidates[0].scores.keys() == {"tbm", "tcm", "ibm", "clip"}
 
     gold = tmp_path / "split" / "test.tsv"
-    printed = cli("evaluate", gold, "--kb", library.folder, "--method", "paper", "--tables", "--glosses", 1)
+    printed = cli("evaluate", gold, "--kb", retriever.folder, "--method", "paper", "--tables", "--glosses", 1)
     rows = {(row["table"], row["row"]): row for row in csv.DictReader(printed.out.splitlines(), delimiter="\t")}
     assert {
         ("stage", "TCM"),

@@ -11,14 +11,13 @@ from pyoxigraph import RdfFormat, parse
 from test_reading import AWKWARD
 
 from denota import InputError, KnowledgeBase
-from denota.kg.sources.intake import Intake
-from denota.kg.sources.table import read_entity_table
+from denota.io.inputs import read_batch, read_terms
+from denota.io.tables import whole_number
+from denota.kg.sources.ingest import Ingest
+from denota.kg.sources.readers import read_entity_table
 from denota.linking.evaluation import gold_in, read_gold_table
-from denota.linking.tagging.inputs import read_batch
-from denota.ontologies.documents import ReadOptions, read_document
-from denota.ontologies.term_lists import read_terms
-from denota.tables import whole_number
-from denota.workflows.curation import read_mappings
+from denota.linking.gold import read_mappings
+from denota.ontologies.documents import read_document
 
 PLAIN = {"method": "redirect"}
 
@@ -62,12 +61,10 @@ SAVED = {
 }
 READERS = {
     ("term", "description"): lambda file, kb: read_terms(file),
-    ("name", "gloss"): lambda file, kb: list(read_entity_table(Intake(file, kb.folder, kb.snapshot().settings, []))),
+    ("name", "gloss"): lambda file, kb: list(read_entity_table(Ingest(file, kb.folder, kb.snapshot().settings, []))),
     ("text", "image"): lambda file, kb: read_batch(file),
     ("term", "exact"): lambda file, kb: gold_in(kb.snapshot(), read_gold_table(file)),
-    ("object", "scene", "count"): lambda file, kb: (
-        read_document(file, kb.snapshot().settings, ReadOptions(), "n").terms
-    ),
+    ("object", "scene", "count"): lambda file, kb: read_document(file, kb.snapshot().settings, {}, "n").terms,
 }
 
 

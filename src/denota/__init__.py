@@ -10,7 +10,9 @@ from denota.errors import DenotaError, InputError, KnowledgeBaseError, ModelErro
 
 if TYPE_CHECKING:
     from denota.api import KnowledgeBase
-    from denota.models.cluster import on_ray
+    from denota.encoders.ray import on_ray
+    from denota.kg.saved.reviews import Review
+    from denota.linking.protocols import Linker, Reranker, Retriever
     from denota.records import Candidate, Link, Tag, TagInput, Term
 
 __version__ = "0.2.0"
@@ -21,14 +23,19 @@ __all__ = [
     "KnowledgeBase",
     "KnowledgeBaseError",
     "Link",
+    "Linker",
     "ModelError",
+    "Reranker",
+    "Retriever",
+    "Review",
     "ServiceError",
     "Tag",
     "TagInput",
     "Term",
     "on_ray",
 ]
-_MODULES = {"KnowledgeBase": "api", "on_ray": "models.cluster"}
+_MODULES = {"KnowledgeBase": "api", "on_ray": "encoders.ray", "Review": "kg.saved.reviews"}
+_MODULES |= dict.fromkeys(("Linker", "Reranker", "Retriever"), "linking.protocols")
 
 
 def __getattr__(name: str) -> Any:

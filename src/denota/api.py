@@ -1,37 +1,55 @@
 """The Python API, which the command line and the server call too."""
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from os import PathLike
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from denota import sparql
+from denota import functions
 from denota.errors import InputError, KnowledgeBaseError
-from denota.kg import links as saved
-from denota.kg.manifest import Manifest
-from denota.kg.reviews import Review
+from denota.kg import browse
+from denota.kg.embeddings import publish_embeddings
+from denota.kg.entities import Card
+from denota.kg.iris import RELATIONS
+from denota.kg.options import BuildOptions
+from denota.kg.saved import links as saved
+from denota.kg.saved.reviews import Review
 from denota.kg.snapshot import Snapshot
-from denota.kg.summary import summarise
-from denota.linking.tagging.options import TagOptions
-from denota.linking.terms.options import LinkOptions
-from denota.ontologies.documents import Document, ReadOptions, read_document
+from denota.kg.store.manifest import Manifest
+from denota.linking.documents import align, link_document, stream_document
+from denota.linking.options import (
+    AlignOptions,
+    EvaluateOptions,
+    ExportOptions,
+    LinkFileOptions,
+    LinkOptions,
+    SplitOptions,
+    StreamOptions,
+    TagFileOptions,
+    TagOptions,
+    TagRunOptions,
+    TrainOptions,
+    for_method,
+)
+from denota.linking.results import Links, Tags
+from denota.ontologies.documents import Document, read_document
 from denota.ontologies.ontology import is_graph
-from denota.ontologies.results import Links
+from denota.ontologies.options import ReadOptions, ReplaceOptions
+from denota.options import Place, completed, refuse, with_options
 from denota.records import Link, Tag, TagInput, Term
-from denota.remote import DBPEDIA
-from denota.workflows.linking import align, link_document, stream_document
-from denota.workflows.options import take
+from denota.remote.options import CutOptions, DownloadOptions, PullOptions
 
 if TYPE_CHECKING:
+    import networkx
+    import rdflib
+
+    from denota.io.output import Output
     from denota.kg.build import BuildReport
-    from denota.kg.sources.intake import Skipped
+    from denota.kg.sources.ingest import Skipped
     from denota.linking.evaluation import Evaluation
     from denota.linking.training.run import TrainingReport
+    from denota.remote.build import SubsetBuild
     from denota.remote.databus import DumpFile
-    from denota.workflows.output import Output
-
-Place = str | PathLike[str]
 
 
 class KnowledgeBase:
@@ -50,50 +68,40 @@ class KnowledgeBase:
         self._snapshot: Snapshot | None = Snapshot.open(self.folder)
         self.report: BuildReport | None = None  # What the last `build` or `add` did.
 
-    @classmethod
-    def build(cls, folder: Place, *sources: Place, pictures: Sequence[Place] = (), **settings: Any) -> Self:
-        """Create a knowledge base, or add to one, and open it.
+    def __repr__(self) -> str:
+        return f"KnowledgeBase({str(self.folder)!r})"
 
-        `pictures` are further folders that sources may take pictures from. The settings are `language`, `text_model`,
-        `picture_model`, `embed` and `profile`; each is remembered for later builds.
-        """
+    @classmethod
+    @with_options
+    def build(cls, folder: Place, *sources: Place, **options: Unpack[BuildOptions]) -> Self:
+        """Create a knowledge base, or add to one, and open it. Its settings are remembered for later builds."""
         from denota.kg.build import add_sources
 
-        report = add_sources(Path(folder), list(map(Path, sources)), list(map(Path, pictures)), **settings)
-        return cls._built(folder, report)
+        return cls._built(folder, add_sources(Path(folder), list(map(Path, sources)), options))
 
     @classmethod
-    def pull(
-        cls, folder: Place, terms: Any = None, *, endpoint: str = DBPEDIA, graph: str | None = None, **options: Any
-    ) -> Self:
-        """Build from what a SPARQL endpoint has for some terms: a path, a graph, or a list of texts or `Term`s.
-
-        `options` are those of `SubsetOptions` and `ReadOptions`, and the settings of `build`.
-        """
-        from denota.workflows.subsets import pull
-
-        return cls._built(folder, pull(Path(folder), endpoint, graph, options | {"terms": terms}))
+    @with_options
+    def pull(cls, folder: Place, terms: Any = None, **options: Unpack[PullOptions]) -> Self:
+        """Build from what a SPARQL endpoint has for some terms: a path, a graph, or a list of texts or `Term`s."""
+        return cls._built(folder, _subset(folder, terms, options).pull())
 
     @classmethod
-    def cut(cls, folder: Place, *sources: Place, **options: Any) -> Self:
-        """Build from part of some dump files, with the options of `pull`."""
-        from denota.workflows.subsets import cut
-
-        return cls._built(folder, cut(Path(folder), list(map(Path, sources)), options))
+    @with_options
+    def cut(cls, folder: Place, *sources: Place, terms: Any = None, **options: Unpack[CutOptions]) -> Self:
+        """Build from part of some dump files."""
+        return cls._built(folder, _subset(folder, terms, options).cut(list(map(Path, sources))))
 
     @classmethod
-    def download(cls, folder: Place, **options: Any) -> Self:
-        """Download DBpedia's dumps, and build from all or part. `options` are those of `DownloadOptions` and `cut`."""
-        from denota.workflows.subsets import download
-
-        return cls._built(folder, download(Path(folder), options))
+    @with_options
+    def download(cls, folder: Place, *, terms: Any = None, **options: Unpack[DownloadOptions]) -> Self:
+        """Download DBpedia's dumps, and build from all or part."""
+        return cls._built(folder, _subset(folder, terms, options).download())
 
     @staticmethod
-    def dump_files(folder: Place, **options: Any) -> list["DumpFile"]:
+    @with_options
+    def dump_files(folder: Place, *, terms: Any = None, **options: Unpack[DownloadOptions]) -> list["DumpFile"]:
         """The files that `download` would fetch."""
-        from denota.workflows.subsets import dump_files
-
-        return dump_files(Path(folder), options)
+        return _subset(folder, terms, options).dump_files()[0]
 
     @classmethod
     def _built(cls, folder: Place, report: "BuildReport") -> Self:
@@ -101,11 +109,12 @@ class KnowledgeBase:
         built.report = report
         return built
 
-    def add(self, *sources: Place, **options: Any) -> "BuildReport":
-        """Add sources, with the options of `build`."""
-        with self.build(self.snapshot().folder, *sources, **options) as built:
-            assert built.report is not None
-            self.report = built.report
+    @with_options
+    def add(self, *sources: Place, **options: Unpack[BuildOptions]) -> "BuildReport":
+        """Add sources, as `build` does."""
+        from denota.kg.build import add_sources
+
+        self.report = add_sources(self.snapshot().folder, list(map(Path, sources)), options)
         return self.report
 
     def remove(self, *, sources: Iterable[str] = (), entities: Iterable[str] = ()) -> None:
@@ -115,81 +124,72 @@ class KnowledgeBase:
         remove(self.snapshot().folder, _many(sources), _many(entities))
 
     def info(self) -> dict[str, Any]:
-        return summarise(self.snapshot())
+        return browse.summarise(self.snapshot(with_new_embeddings=True))
 
     def skipped(self) -> list["Skipped"]:
         """The lines and pictures that were left out of the sources."""
-        from denota.kg.sources.copies import skipped_in
+        from denota.kg.sources.archive import skipped_in
 
         return [item for source in self.snapshot().manifest.sources for item in skipped_in(self.folder, source)]
 
-    def link(self, terms: Any, *, name: str | None = None, save: bool = False, **options: Any) -> Links:
-        """Link a list of texts or `Term`s: one `Link` for each, in order. `options` are those of `LinkOptions`.
+    @with_options
+    def link(self, terms: Any, **options: Unpack[LinkFileOptions]) -> Links:
+        """Link a list of texts or `Term`s: one `Link` for each, in order.
 
         `name` says which list this is. Its reviews are applied, and `save` replaces its saved links.
         An rdflib Graph or an owlready2 ontology is linked as `link_file` links an ontology.
         """
         if is_graph(terms):
-            return self.link_file(terms, name=name, save=save, **options)
+            return self.link_file(terms, **options)
+        refuse(ReadOptions, options, "a list of terms")
         listed = [term if isinstance(term, Term) else Term(_text(term)) for term in _many(terms)]
-        document = Document(saved.list_name(name, listed), [listed])
-        return Links(document.name, link_document(self.snapshot(), document, LinkOptions(**options), save))
+        document, linking = Document(saved.list_name(options.get("name"), listed), [listed]), _linking(options)
+        return Links(document.name, link_document(self.snapshot(), document, linking, options.get("save", False)))
 
-    def link_file(self, path: Place | None, *, name: str | None = None, save: bool = False, **options: Any) -> Links:
-        """Link a text file, a table or an ontology, as the list named after the file. `-` is standard input.
+    @with_options
+    def link_file(self, path: Place | None, **options: Unpack[LinkFileOptions]) -> Links:
+        """Link a text file, a table or an ontology, as the list named after the file. `-` is standard input."""
+        snapshot, linking = self.snapshot(), _linking(options)
+        document = read_document(path, snapshot.settings, options, options.get("name"))
+        return Links(document.name, link_document(snapshot, document, linking, options.get("save", False)))
 
-        `options` are those of `ReadOptions` and `LinkOptions`.
-        """
-        snapshot, reading = self.snapshot(), take(ReadOptions, options)
-        linking, document = LinkOptions(**options), read_document(path, snapshot.settings, reading, name)
-        return Links(document.name, link_document(snapshot, document, linking, save))
-
-    def stream_links(self, path: Place | None, *, name: str | None = None, **options: Any) -> Iterator[Link]:
+    @with_options
+    def stream_links(self, path: Place | None, **options: Unpack[StreamOptions]) -> Iterator[Link]:
         """The links of `link_file`, one at a time, for a list so long that they should not all be in memory."""
-        snapshot, reading = self.snapshot(), take(ReadOptions, options)
-        linking, document = LinkOptions(**options), read_document(path, snapshot.settings, reading, name)
-        return stream_document(snapshot, document, linking)
+        snapshot, linking = self.snapshot(), _linking(options)
+        return stream_document(snapshot, read_document(path, snapshot.settings, options, options.get("name")), linking)
 
     def links(self, name: str) -> Links:
         """The saved links of a list, as reviewed."""
         return Links(name, saved.saved_links(self.snapshot(), name))
 
-    def align(self, other: "KnowledgeBase", *, name: str | None = None, **options: Any) -> Links:
+    @with_options
+    def align(self, other: "KnowledgeBase", **options: Unpack[AlignOptions]) -> Links:
         """Link these entities to another knowledge base's, and save the links here with what it says of each target."""
-        name = name or other.folder.resolve().name
-        return Links(name, align(self.snapshot(), other.snapshot(), name, LinkOptions(**options)))
+        name = options.get("name") or other.folder.resolve().name
+        return Links(name, align(self.snapshot(), other.snapshot(), name, _linking(options)))
 
-    def export(
-        self,
-        source: Any,
-        output: "Output",
-        *,
-        format: str | None = None,
-        name: str | None = None,
-        tags: bool = False,
-        force: bool = False,
-        **options: Any,
-    ) -> list[Link] | list[Tag]:
+    @with_options
+    def export(self, source: Any, output: "Output", **options: Unpack[ExportOptions]) -> Links | Tags:
         """Write a list, table, ontology or batch with its links or tags, the saved ones where there are any.
 
-        With None as `source`, write the saved list or batch called `name`; `tags` says that a batch is meant.
-        `output` is a path, whose ending chooses the format, or a binary stream. Without `force`, the only file that
-        it replaces is an earlier export.
-        `options` are those of `ExportOptions`, `ReadOptions` and `LinkOptions`, or `text_column` and `image_column`.
+        With None as `source`, write the saved list or batch called `name`. `output` is a path, whose ending chooses
+        the format, or a binary stream. Without `force`, the only file that it replaces is an earlier export.
         """
-        from denota.workflows.export import export
+        from denota.linking.export import export
 
-        return export(self.snapshot(), source, output, format, name, tags, force, options)
+        return export(self.snapshot(), source, output, options)
 
-    def dump(self, output: "Output", *, force: bool = False) -> int:
+    @with_options
+    def dump(self, output: "Output", **options: Unpack[ReplaceOptions]) -> int:
         """Write everything as N-Quads, from which `build` makes it again, and say how many statements that took."""
-        from denota.workflows.export import dump
+        from denota.linking.export import dump
 
-        return dump(self.snapshot(), output, force)
+        return dump(self.snapshot(), output, options.get("force", False))
 
     def load_reviews(self, name: str, mappings: Place) -> dict[Term, Review]:
         """Record the mappings of an SSSOM or Alignment file as decisions on terms of a list."""
-        from denota.workflows.curation import load_reviews
+        from denota.linking.gold import load_reviews
 
         return load_reviews(self.snapshot(), Path(mappings), name)
 
@@ -197,105 +197,126 @@ class KnowledgeBase:
         """Record decisions on terms of a list. They override the linker from now on."""
         saved.save_reviews(self.snapshot(), name, reviews)
 
-    def tag(self, text: str | None = None, image: Any = None, **options: Any) -> Tag:
-        """Tag a text, a picture (a path, bytes or a Pillow image) or both, with the options of `tag_many`."""
-        from denota.linking.tagging.tagger import check_usable
+    @with_options
+    def tag(self, text: str | None = None, image: Any = None, **options: Unpack[TagRunOptions]) -> Tag:
+        """Tag a text, a picture (a path, bytes or a Pillow image) or both."""
+        from denota.linking.tags.tagger import check_usable
 
-        item = TagInput(text, image)
-        check_usable(item)
+        check_usable(item := TagInput(text, image))
         return self.tag_many([item], **options)[0]
 
-    def tag_many(
-        self, inputs: Iterable[TagInput], *, top: int = 10, name: str | None = None, save: bool = False, **options: Any
-    ) -> list[Tag]:
-        """One `Tag` for each input, in order, with `top` candidates. `save` replaces the batch called `name`.
+    @with_options
+    def tag_many(self, inputs: Iterable[TagInput], **options: Unpack[TagRunOptions]) -> Tags:
+        """One `Tag` for each input, in order, with `top` candidates. `save` replaces the batch called `name`."""
+        from denota.kg.saved.tags import save_tags
+        from denota.linking.tags.tagger import tag_all
 
-        `options` are those of `TagOptions`.
-        """
-        from denota.kg.tags import save_tags
-        from denota.linking.tagging.tagger import tag_all
-
-        snapshot, items = self.snapshot(), list(inputs)
-        tags = list(tag_all(snapshot, items, top, TagOptions(**options)))
-        if save and items:
-            save_tags(snapshot, name, items, tags)
+        snapshot, items, options = self.snapshot(), list(inputs), for_method(TagRunOptions, options)
+        tags = Tags(tag_all(snapshot, items, options["top"], options))
+        if options["save"] and items:
+            save_tags(snapshot, options["name"], items, tags)
         return tags
 
-    def tag_file(
-        self, path: Place, *, text_column: str | None = None, image_column: str | None = None, **options: Any
-    ) -> list[Tag]:
+    @with_options
+    def tag_file(self, path: Place, **options: Unpack[TagFileOptions]) -> Tags:
         """Tag each row of a table, or each picture in a folder, as the batch named after it."""
-        from denota.linking.tagging.inputs import read_batch
+        from denota.io.inputs import read_batch
 
+        inputs = read_batch(Path(path), options.get("text_column"), options.get("image_column"))
         options["name"] = options.get("name") or Path(path).resolve().name
-        return self.tag_many(read_batch(Path(path), text_column, image_column), **options)
+        return self.tag_many(inputs, **completed(TagRunOptions, options))
 
-    def tags(self, name: str) -> list[Tag]:
+    def tags(self, name: str) -> Tags:
         """The saved tags of a batch."""
-        from denota.kg.tags import saved_tags
+        from denota.kg.saved.tags import saved_tags
 
-        return saved_tags(self.snapshot(), name)
+        return Tags(saved_tags(self.snapshot(), name))
 
     def review_tags(self, name: str, reviews: Mapping[int, Review]) -> None:
         """Record decisions on rows of a saved batch, counted from 1."""
-        from denota.kg.tags import save_tag_reviews
+        from denota.kg.saved.tags import save_tag_reviews
 
         save_tag_reviews(self.snapshot(), name, reviews)
 
-    def train(
-        self, pairs: Place | None = None, *, minutes: float = 20, seed: int = 0, **options: Any
-    ) -> "TrainingReport":
+    @with_options
+    def train(self, pairs: Place | None = None, **options: Unpack[TrainOptions]) -> "TrainingReport":
         """Adapt the tagger to this knowledge base, and keep the result if it does better.
 
         `pairs` is a table of text, image and entity; tags that people have accepted are used too.
-        `options` are those of `TagOptions`.
         """
+        from denota.linking.gold import labelled_pairs
         from denota.linking.training.run import train
-        from denota.workflows.tagging import labelled_pairs
 
         snapshot = self.snapshot()
-        return train(snapshot, TagOptions(**options), labelled_pairs(snapshot, pairs), minutes, seed)
+        return train(snapshot, for_method(TrainOptions, options), labelled_pairs(snapshot, pairs))
 
     def reset_training(self, method: str = "auto") -> None:
         """Go back to the models and weights that a method had before any training."""
         from denota.linking.training.run import reset
 
-        reset(self.snapshot().folder, TagOptions(method=method).method)
+        reset(self.snapshot().folder, str(completed(TagOptions, {"method": method})["method"]))
 
-    def split(self, folder: Place, **options: Any) -> dict[str, int]:
+    @with_options
+    def split(self, folder: Place, **options: Unpack[SplitOptions]) -> dict[str, int]:
         """Write a library and train, dev and test queries that share no gloss or picture, and count them."""
-        from denota.workflows.split import write_split
+        from denota.linking.training.split import write_split
 
-        return write_split(self.snapshot(), Path(folder), **options)
+        return write_split(self.snapshot(), Path(folder), **completed(SplitOptions, options))
 
-    def search(self, prefix: str, **options: Any) -> list[Any]:
-        """Entities for what someone has typed so far."""
-        from denota.kg.browse import search
-
-        return search(self.snapshot(), prefix, **options)
-
-    def describe(self, iri: str) -> Any:
-        """An entity's names, glosses, pictures, neighbours and links."""
-        from denota.kg.browse import describe
-
-        return describe(self.snapshot(), iri)
-
-    def query(self, query: str) -> sparql.Answer:
-        """Run SPARQL. SELECT gives a list of dicts, ASK a bool, CONSTRUCT and DESCRIBE a list of triples."""
-        snapshot = self.snapshot()
-        return sparql.answer(sparql.run(snapshot, query))
-
-    def evaluate(self, gold: Place, *, source: Any = None, tables: bool = False, **options: Any) -> "Evaluation":
+    @with_options
+    def evaluate(self, gold: Place, *, source: Any = None, **options: Unpack[EvaluateOptions]) -> "Evaluation":
         """Score linking against SSSOM, an Alignment or a table with a `term` column, and tagging against other tables.
 
-        `source` is the ontology that the gold's terms come from. `tables` scores each stage and part of a tagger.
+        `source` is the ontology that the gold's terms come from.
         """
-        from denota.workflows.evaluate import evaluate
+        from denota.linking.gold import evaluate
 
-        return evaluate(self.snapshot(), Path(gold), source, tables, options)
+        return evaluate(self.snapshot(), Path(gold), source, options)
 
-    def snapshot(self) -> Snapshot:
+    def search(self, prefix: str, *, limit: int = 10, types: bool = False) -> list[Card]:
+        """Entities for what someone has typed so far. With `types`, only those that have others below them."""
+        from denota.linking.retrieval import search
+
+        return search(self.snapshot(), prefix, limit, types)
+
+    def describe(self, iri: str) -> browse.Description:
+        """An entity's names, glosses, pictures, neighbours and links."""
+        return browse.describe(self.snapshot(), iri)
+
+    def query(self, query: str) -> functions.Answer:
+        """Run SPARQL. SELECT gives a list of dicts, ASK a bool, CONSTRUCT and DESCRIBE a list of triples."""
+        return functions.answer(functions.run(self.snapshot(with_new_embeddings=True), query))
+
+    def to_rdflib(self) -> "rdflib.Graph":
+        """All statements as they are now, read in place. The graph cannot be changed."""
+        from denota.kg.graphs import as_rdflib
+
+        return as_rdflib(self.snapshot(with_new_embeddings=True))
+
+    def to_networkx(
+        self, entities: Iterable[str | Link | Tag] = (), *, name: str | None = None, distance: int = 1
+    ) -> "networkx.MultiDiGraph":
+        """Some entities, or those of links, tags or the saved list `name`, and what is up to `distance` steps on.
+
+        A link also gives a node for its term, with an edge to its entity.
+        """
+        from denota.kg.graphs import neighbourhood
+
+        snapshot, given = self.snapshot(), [*_many(entities), *(self.links(name) if name else ())]
+        if not given or distance < 0:
+            raise InputError("give entities, links or the name of a saved list, and a distance of at least 0")
+        iris = (self.describe(item).iri if isinstance(item, str) else item.iri for item in given)
+        graph, name = neighbourhood(snapshot, filter(None, iris), distance), name or getattr(entities, "name", "terms")
+        for link in (item for item in given if isinstance(item, Link) and item.iri):
+            term, predicate = link.source or saved.term_iri(name, link.input).value, RELATIONS[str(link.relation)].value
+            graph.add_node(term, label=link.term)
+            graph.add_edge(term, link.iri, predicate, label=browse.short_name(predicate), confidence=link.confidence)
+        return graph
+
+    def snapshot(self, *, with_new_embeddings: bool = False) -> Snapshot:
         """The current state, which stays whole and readable for as long as it is held."""
+        if with_new_embeddings:
+            publish_embeddings(self.folder)
         with self._lock:
             if self._snapshot is None:
                 raise KnowledgeBaseError(f"{self.folder} was closed")
@@ -311,6 +332,17 @@ class KnowledgeBase:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _linking(options: Mapping[str, Any]) -> LinkOptions:
+    return for_method(LinkOptions, options)
+
+
+def _subset(folder: Place, terms: Any, options: CutOptions) -> "SubsetBuild":
+    from denota.linking.terms.spellings import pages_for
+    from denota.remote.build import SubsetBuild
+
+    return SubsetBuild(Path(folder), terms, options, pages_for)
 
 
 def _many(items: Iterable[Any]) -> list[Any]:

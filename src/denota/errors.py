@@ -11,6 +11,10 @@ class InputError(DenotaError, ValueError):
     """A file, query or argument cannot be used as it is."""
 
 
+class UnknownOption(InputError, TypeError):
+    """A method was given an option that it does not have."""
+
+
 class KnowledgeBaseError(DenotaError):
     """The knowledge base is missing, closed, damaged or of a newer format."""
 
@@ -25,3 +29,10 @@ class ServiceError(DenotaError):
     def __init__(self, message: str) -> None:
         super().__init__(message)
         self.finished: list[Any] = []
+
+
+class MissingExtra(ModelError):
+    """Something needs libraries that a plain install leaves out."""
+
+    def __init__(self, purpose: str, extra: str) -> None:
+        super().__init__(f"{purpose} needs the extra `{extra}`; install it with: pip install 'denota[{extra}]'")

@@ -1,9 +1,16 @@
 """What goes into linking and tagging, and what comes out."""
 
+import reprlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from denota.errors import InputError
+
+MAX_TERM_CHARACTERS = 1000
 Relation = Literal["same", "broader", "related"]
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = 80
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +25,9 @@ class Term:
     columns: dict[str, Any] = field(default_factory=dict, compare=False)  # The rest of its row, passed through.
     language: str = ""  # Its language tag, where that may not be the knowledge base's.
 
+    def __repr__(self) -> str:
+        return _brief("Term", self.text, source=self.source, description=self.description)
+
 
 @dataclass(slots=True)
 class Candidate:
@@ -27,6 +37,9 @@ class Candidate:
     scores: dict[str, float] = field(default_factory=dict)  # The parts of the score.
     gloss: str = ""
     picture: str | None = None  # A path within the knowledge base's folder.
+
+    def __repr__(self) -> str:
+        return _brief("Candidate", self.label, iri=self.iri, score=self.score)
 
     def to_dict(self) -> dict[str, Any]:
         details = {"scores": self.scores, "gloss": self.gloss, "picture": self.picture}
@@ -46,6 +59,9 @@ class Link:
     reviewed: bool = False
     # Whether constraints or context, and not mere popularity, chose the entity among any that share its name.
     singled_out: bool = field(default=False, repr=False, compare=False)
+
+    def __repr__(self) -> str:
+        return _brief("Link", self.term, iri=self.iri, relation=self.relation, confidence=round(self.confidence, 2))
 
     @property
     def term(self) -> str:
@@ -83,9 +99,23 @@ class Tag:
     picture: str | None = None  # Once saved, the copy of its picture: a path within the knowledge base's folder.
     reviewed: bool = False
 
+    def __repr__(self) -> str:
+        return _brief("Tag", self.text or self.image, iri=self.iri, confidence=round(self.confidence, 2))
+
     def to_dict(self) -> dict[str, Any]:
         names = ("text", "image", "iri", "label", "confidence", "problem", "reviewed")
         return _with_columns({name: getattr(self, name) for name in names}, self.candidates, self.columns)
+
+
+def check_lengths(terms: Sequence[Term]) -> None:
+    for position, term in enumerate(terms, 1):
+        if len(term.text) > MAX_TERM_CHARACTERS:
+            raise InputError(f"term {position} is longer than the limit of {MAX_TERM_CHARACTERS:,} characters")
+
+
+def _brief(kind: str, text: str | None, **values: Any) -> str:
+    given = "".join(f", {name}={_SHORT.repr(value)}" for name, value in values.items() if value)
+    return f"{kind}({_SHORT.repr(text)}{given})"
 
 
 def _with_columns(fields: dict[str, Any], candidates: list[Candidate], columns: dict[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from denota import KnowledgeBase, Term
-from denota.kg.reviews import Review
+from denota.kg.saved.reviews import Review
 
 ENTITY, DBR = "urn:denota:entity:", "http://dbpedia.org/resource/"
 

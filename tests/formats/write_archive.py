@@ -14,7 +14,7 @@ from pathlib import Path
 from PIL import Image, ImageDraw
 
 from denota import KnowledgeBase, TagInput, Term
-from denota.kg.reviews import Review
+from denota.kg.saved.reviews import Review
 
 THINGS = """id,name,aliases,glosses,pictures,broader
 shape,shape,,An outline drawn on paper.,,

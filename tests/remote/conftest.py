@@ -1,5 +1,6 @@
 import json
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 from typing import NamedTuple
@@ -9,7 +10,7 @@ import pytest
 from pyoxigraph import QueryResultsFormat, RdfFormat, Store
 
 from denota.queries import PREFIXES
-from denota.remote import journal, service
+from denota.remote import service
 
 DBR = PREFIXES["dbr"]
 DECLARED = "".join(f"@prefix {prefix}: <{iri}> .\n" for prefix, iri in PREFIXES.items())
@@ -58,8 +59,9 @@ def waits(monkeypatch, tmp_path):
     """The pauses of a second or more that were asked for, none of which is taken."""
     asked = []
     clock = SimpleNamespace(monotonic=lambda: 0, sleep=lambda seconds: seconds >= 1 and asked.append(seconds))
+    clock.time = time.time
     monkeypatch.setattr(service, "time", clock)
-    monkeypatch.setattr(journal, "unfinished_folder", lambda: tmp_path / "unfinished")
+    monkeypatch.setattr(service, "unfinished_folder", lambda: tmp_path / "unfinished")
     monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
     return asked
 

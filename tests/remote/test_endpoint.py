@@ -12,7 +12,7 @@ from pyoxigraph import Literal, NamedNode
 from denota import InputError
 from denota.errors import ServiceError
 from denota.remote.endpoint import Endpoint
-from denota.remote.journal import journal_of
+from denota.remote.service import journal_of
 
 from .conftest import Reply, answering
 
@@ -25,7 +25,7 @@ whole = answering(
 EMPTY = {"head": {"vars": []}, "results": {"bindings": []}}
 
 
-def inward(server, items, query="remote_inward"):
+def inward(server, items, query="remote/inward"):
     with journal_of(server.url) as journal:
         return list(Endpoint(server.url, journal).select_for(query, items, predicate=LINK))
 
@@ -133,5 +133,5 @@ def test_only_a_plain_http_url_is_an_endpoint(url):
 def test_any_name_stays_a_name(serve, name):
     server = serve(answering(f'<urn:right> {LINK} {Literal(name)} . <urn:wrong> {LINK} "another name" .'))
     with journal_of(server.url) as journal:
-        rows = Endpoint(server.url, journal).select_for("remote_inward", [name], Literal, predicate=LINK)
+        rows = Endpoint(server.url, journal).select_for("remote/inward", [name], Literal, predicate=LINK)
         assert values(rows) == ["urn:right"]

@@ -14,8 +14,8 @@ from pydantic import ValidationError
 
 from denota import InputError, KnowledgeBase
 from denota.errors import ServiceError
-from denota.linking.terms.entity_vectors import read_vectors
-from denota.server.schemas import LinkRequest
+from denota.linking.baselines.entity_vectors import read_vectors
+from denota.server.api.schemas import LinkRequest
 
 from .conftest import DBR, WIKI, Reply, titles
 

@@ -13,7 +13,7 @@ from denota import InputError, KnowledgeBase
 from denota.errors import ServiceError
 from denota.kg.settings import Settings
 from denota.remote import graphs
-from denota.remote.journal import journal_of
+from denota.remote.service import journal_of
 from denota.remote.thumbnails import thumbnails
 
 from .conftest import DBR, DECLARED, WIKI, Reply, answering, entities, titles

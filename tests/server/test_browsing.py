@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from denota import InputError, TagInput
-from denota.kg.reviews import Review
+from denota.kg.saved.reviews import Review
 
 from .conftest import EX
 

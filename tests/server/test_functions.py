@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from pyoxigraph import Literal, NamedNode, Quad
 
 from denota import InputError
-from denota.kg.generations import small_write
-from denota.kg.vocabulary import DN
-from denota.sparql.checks import MAX_DEPTH, MAX_PARTS, check_size, refuse_service
+from denota.kg.iris import DN
+from denota.kg.store.generations import small_write
+from denota.queries.checks import MAX_DEPTH, MAX_PARTS, check_size, refuse_service
 
 from .conftest import EX
 

@@ -1,7 +1,6 @@
 import pytest
 
-from denota.errors import InputError
-from denota.server.options import ServerOptions
+from denota.server.options import is_exposed
 
 REFINE, STRANGER = "http://127.0.0.1:3333", "https://stranger.example"
 READS = ["/sparql?query=ASK{}", "/api/info", "/reconcile", "/api/search?text=c"]
@@ -59,7 +58,7 @@ def test_an_exposed_server_needs_its_token_to_write(start):
     ("host", "exposed"), [("127.0.0.1", False), ("::1", False), ("localhost", False), ("0.0.0.0", True), ("", True)]
 )
 def test_which_addresses_are_exposed(host, exposed):
-    assert ServerOptions(host=host).exposed == exposed
+    assert is_exposed({"host": host, "allow_hosts": ()}) == exposed
 
 
 def test_read_only(start):
@@ -72,7 +71,6 @@ def test_bodies_are_limited_with_or_without_a_length(server):
 
 
 def test_bad_options_and_a_taken_port_are_explained(server, cli):
-    with pytest.raises(InputError, match="not an origin"):
-        ServerOptions(allow_origins=("127.0.0.1:3333",))
+    assert "not an origin" in cli("serve", "--kb", server.folder, "--allow-origin", "127.0.0.1:3333").err
     outcome = cli("serve", "--kb", server.folder, "--port", server.url.rpartition(":")[2])
     assert (outcome.status, "--port" in outcome.err) == (1, True)

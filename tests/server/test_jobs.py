@@ -1,8 +1,8 @@
 import threading
 import time
 
-from denota.progress import progress
-from denota.server.jobs import Jobs
+from denota.io.progress import progress
+from denota.server.limits import Jobs
 
 
 def test_a_job_shows_its_own_bar_while_it_lasts():

@@ -9,9 +9,9 @@ from contextlib import nullcontext
 
 import denota
 from denota import DenotaError, __version__
-from denota.cli import demo, evaluate, export, knowledge_base, link, query, remote, serve, tag, train
+from denota.cli import demo, knowledge_base, link, serve, tag
 
-COMMANDS = (knowledge_base, remote, link, tag, train, export, query, serve, evaluate, demo)
+COMMANDS = (knowledge_base, link, tag, serve, demo)
 
 
 def make_parser() -> argparse.ArgumentParser:

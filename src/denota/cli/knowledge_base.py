@@ -1,4 +1,4 @@
-"""`denota build`, `remove` and `info`."""
+"""The commands that make, change and describe a knowledge base."""
 
 import json
 import sys
@@ -6,53 +6,66 @@ from argparse import Namespace
 from dataclasses import asdict
 from typing import Any
 
-from denota.cli.common import add_command, add_kb, add_ray, log, open_kb
+import denota
+from denota.cli.common import Command, log, open_kb
 from denota.errors import InputError
-from denota.formats import write_rows
+from denota.io.rows import write_rows
+from denota.kg.options import BuildOptions, VocabularyOptions
+from denota.ontologies.options import OntologyOptions, ReplaceOptions, TableOptions
+from denota.remote.options import DatabusOptions, EndpointOptions, SelectionOptions
 
 _SKIPPED_SHOWN = 10
+_SUBSET = (VocabularyOptions, SelectionOptions, TableOptions, OntologyOptions)
+_TERMS = {"metavar": "FILE", "help": "a list, table or ontology, whose candidates are taken"}
 
 
 def add_commands(commands: Any) -> None:
-    parser = add_command(commands, "build", "create a knowledge base, or add to one", build)
-    parser.add_argument("kb", metavar="KB", help="the knowledge base's folder")
-    parser.add_argument(
-        "sources", metavar="SOURCE", nargs="*", help="an RDF, OWL or OBO file, an entity table, a folder or a dump"
+    def building(run: Any) -> Command:
+        return Command(commands, run).add("kb", metavar="KB", help="the knowledge base's folder")
+
+    sources = "an RDF, OWL or OBO file, an entity table, a folder or a dump"
+    building(build).add("sources", metavar="SOURCE", nargs="*", help=sources).options(BuildOptions).ray()
+    building(pull).add("terms", nargs="?", **_TERMS).options(EndpointOptions, *_SUBSET)
+    command = building(download).add("--terms", **_TERMS).options(DatabusOptions, *_SUBSET)
+    command.add("--dry-run", action="store_true", help="only list the files, and the disk that they need")
+    command = building(cut).add("sources", metavar="SOURCE", nargs="+", help="an RDF file, or a folder of them")
+    command.add("--terms", **_TERMS).options(*_SUBSET)
+    command = building(remove).add("--source", action="append", default=[], help="a name or id from `denota info`")
+    command.add("--entity", action="append", default=[], help="an IRI, a prefixed name or a table's id")
+    command = Command(commands, info).kb().add("--format", choices=["table", "json", "jsonl"], default="table")
+    command.add("--skipped", action="store_true", help="list the lines and pictures that builds left out")
+    command = Command(commands, dump).kb().options(ReplaceOptions)
+    command.add("-o", "--output", metavar="OUT", default="-", help="such as kb.nq.gz (default: stdout)")
+
+
+def build(arguments: Namespace, options: Any) -> None:
+    """create a knowledge base, or add to one"""
+    _log_built(denota.KnowledgeBase.build(arguments.kb, *arguments.sources, **options), arguments.kb)
+
+
+def pull(arguments: Namespace, options: Any) -> None:
+    """build from what a SPARQL endpoint has for a list or ontology"""
+    _log_built(denota.KnowledgeBase.pull(arguments.kb, arguments.terms, **options), arguments.kb)
+
+
+def download(arguments: Namespace, options: Any) -> None:
+    """download DBpedia's dumps, and build from all or part"""
+    if arguments.dry_run:
+        files = denota.KnowledgeBase.dump_files(arguments.kb, terms=arguments.terms, **options)
+        format = "table" if sys.stdout.isatty() else "tsv"
+        write_rows((file._asdict() for file in files), format, sys.stdout, ["dataset", "version", "bytes", "url"])
+    else:
+        _log_built(denota.KnowledgeBase.download(arguments.kb, terms=arguments.terms, **options), arguments.kb)
+
+
+def cut(arguments: Namespace, options: Any) -> None:
+    """build from part of some dump files"""
+    _log_built(
+        denota.KnowledgeBase.cut(arguments.kb, *arguments.sources, terms=arguments.terms, **options), arguments.kb
     )
-    parser.add_argument("--pictures", metavar="DIR", action="append", default=[], help="also take pictures from here")
-    parser.add_argument("--language", metavar="TAG", help="the language of names and glosses (default: en)")
-    parser.add_argument("--text-model", metavar="NAME", help="a sentence encoder, by hub name or folder")
-    parser.add_argument("--picture-model", metavar="NAME", help="a CLIP-like model, by hub name or folder")
-    parser.add_argument(
-        "--embed",
-        choices=["auto", "all", "lazy"],
-        help="encode at build: what is small enough (auto, the default), everything, or nothing until first use",
-    )
-    parser.add_argument("--profile", metavar="TOML", help="further predicates that mean name, gloss, broader, ...")
-    add_ray(parser)
-
-    parser = add_command(commands, "remove", "remove sources or entities from a knowledge base", remove)
-    parser.add_argument("kb", metavar="KB")
-    parser.add_argument("--source", action="append", default=[], help="a name or id that `denota info` shows")
-    parser.add_argument("--entity", action="append", default=[], help="an IRI, a prefixed name or a table's id")
-
-    parser = add_command(commands, "info", "show what a knowledge base holds", info)
-    add_kb(parser)
-    parser.add_argument("--format", choices=["table", "json", "jsonl"], default="table")
-    parser.add_argument("--skipped", action="store_true", help="list the lines and pictures that builds left out")
 
 
-def build(options: Namespace) -> None:
-    from denota.api import KnowledgeBase
-
-    settings = {
-        name: getattr(options, name) for name in ("language", "text_model", "picture_model", "embed", "profile")
-    }
-    with KnowledgeBase.build(options.kb, *options.sources, pictures=options.pictures, **settings) as kb:
-        log_built(kb, options.kb)
-
-
-def log_built(kb: Any, name: str) -> None:
+def _log_built(kb: Any, name: str) -> None:
     for source in kb.report.unchanged:
         log.info("%s is already in the knowledge base", source)
     if skipped := kb.report.skipped:
@@ -61,26 +74,29 @@ def log_built(kb: Any, name: str) -> None:
         log.warning("%s skipped in all; `denota info --kb %s --skipped` lists them", len(skipped), name)
     if encoded := ", ".join(f"{count:,} {what}" for what, count in kb.report.encoded.items() if count):
         log.info("Encoded %s", encoded)
-    summary = kb.info()
+    with kb:
+        summary = kb.info()
     log.info("%s has %s", name, ", ".join(f"{summary[key]:,} {key}" for key in ("entities", "glosses", "pictures")))
 
 
-def remove(options: Namespace) -> None:
-    if not options.source and not options.entity:
+def remove(arguments: Namespace, _: Any) -> None:
+    """remove sources or entities from a knowledge base"""
+    if not arguments.source and not arguments.entity:
         raise InputError("say what to remove, with --source or --entity")
-    with open_kb(options) as kb:
-        kb.remove(sources=options.source, entities=options.entity)
-        log.info("%s has %s entities left", options.kb, f"{kb.info()['entities']:,}")
+    with open_kb(arguments) as kb:
+        kb.remove(sources=arguments.source, entities=arguments.entity)
+        log.info("%s has %s entities left", arguments.kb, f"{kb.info()['entities']:,}")
 
 
-def info(options: Namespace) -> None:
-    with open_kb(options) as kb:
-        if options.skipped:
-            write_rows(map(asdict, kb.skipped()), "table" if options.format == "table" else "jsonl", sys.stdout)
+def info(arguments: Namespace, _: Any) -> None:
+    """show what a knowledge base holds"""
+    with open_kb(arguments) as kb:
+        if arguments.skipped:
+            write_rows(map(asdict, kb.skipped()), "table" if arguments.format == "table" else "jsonl", sys.stdout)
             return
         summary = kb.info()
-    if options.format != "table":
-        print(json.dumps(summary, indent=2 if options.format == "json" else None, ensure_ascii=False))
+    if arguments.format != "table":
+        print(json.dumps(summary, indent=2 if arguments.format == "json" else None, ensure_ascii=False))
         return
     summary["embeddings"] = [{"model": model, "count": count} for model, count in summary["embeddings"].items()]
     for key, value in summary.items():
@@ -90,3 +106,10 @@ def info(options: Namespace) -> None:
         if isinstance(value, list) and value:
             print(f"\n{key}")
             write_rows(value, "table", sys.stdout)
+
+
+def dump(arguments: Namespace, options: Any) -> None:
+    """write a whole knowledge base as N-Quads, for `denota build`"""
+    with open_kb(arguments) as kb:
+        count = kb.dump(sys.stdout.buffer if arguments.output == "-" else arguments.output, **options)
+    log.info("Wrote %s statements", f"{count:,}")

@@ -1,167 +1,122 @@
-"""`denota link`."""
+"""The commands that link terms, and that export, review and score links."""
 
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import Namespace
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from denota.cli.common import add_command, add_format, add_kb, log, open_kb, print_results, print_turtle
+import denota
+from denota.cli.common import Command, log, open_kb, print_results, print_turtle
 from denota.errors import ServiceError
-from denota.formats import write_rows
-from denota.linking.terms.options import AGGREGATES, KINDS, METHODS, LinkOptions
-from denota.remote import BABELFY, BABELFY_KEY, LOOKUP
+from denota.io.rows import write_rows
+from denota.linking.options import (
+    LINK_METHODS,
+    AlignOptions,
+    BatchOptions,
+    EvaluateOptions,
+    LinkOptions,
+    SaveOptions,
+    compared,
+)
+from denota.ontologies.options import AxiomOptions, OntologyOptions, OutputOptions, SightingOptions, TableOptions
+from denota.options import declared
 
 _TABLE_COLUMNS = ["term", "iri", "relation", "confidence"]
+_READING = (TableOptions, OntologyOptions, SightingOptions)
+_GOLD = "SSSOM, an Alignment, or a table of term, exact and broader, or of text, image and entity"
 
 
 def add_commands(commands: Any) -> None:
-    parser = add_command(commands, "link", "link a list of terms, or an ontology's classes, to entities", link)
-    parser.add_argument("file", metavar="FILE", nargs="?", help="a text list, table or ontology (default: stdin)")
-    add_kb(parser)
-    parser.add_argument("--method", choices=METHODS, default="auto")
-    add_format(parser, "turtle")
-    parser.add_argument("--save", action="store_true", help="store the links, in place of this list's earlier ones")
-    parser.add_argument("--name", help="the list's name (default: the file's)")
-    parser.add_argument("--explain", action="store_true", help="show the candidates, and the parts of their scores")
-    add_read_options(parser)
-    add_link_options(parser)
-
-    parser = add_command(commands, "align", "link a knowledge base's own entities to another's, and save that", align)
-    parser.add_argument("--kb", required=True, help="the knowledge base whose entities are linked; it keeps the links")
-    parser.add_argument("--to", required=True, metavar="KB", help="the knowledge base to link to")
-    parser.add_argument("--name", help="the name of the saved list (default: the folder's of --to)")
-    parser.add_argument("--method", choices=METHODS, default="auto")
-    add_format(parser)
-    add_link_options(parser)
-
-    parser = add_command(commands, "review", "load curated mappings as reviewed links", review)
-    parser.add_argument("mappings", metavar="MAPPINGS", help="an SSSOM/TSV or Alignment file")
-    parser.add_argument("--name", required=True, help="the list that they are for, such as knowrob.owl")
-    add_kb(parser)
-
-
-def add_read_options(parser: ArgumentParser) -> None:
-    add_table_options(parser)
-    add_ontology_options(parser)
-    sun = parser.add_argument_group("for objects in scenes, where FILE is a table of object, scene and count")
-    sun.add_argument("--objects", metavar="LIST", help="further objects")
-    sun.add_argument("--scenes", metavar="LIST", help="further scenes")
-
-
-def add_table_options(parser: ArgumentParser) -> None:
-    table = parser.add_argument_group("for a table")
-    table.add_argument("--column", help="the column that has the terms")
-    table.add_argument("--description-column", metavar="COLUMN", help="the column that describes each term")
-
-
-def add_ontology_options(parser: ArgumentParser) -> None:
-    group = parser.add_argument_group("for an ontology")
-    group.add_argument("--individuals", action="store_true", help="link its individuals too")
-    group.add_argument("--properties", action="store_true", help="link its properties too")
-    group.add_argument(
-        "--import",
-        dest="imports",
-        metavar="IRI=PATH",
-        action="append",
-        type=_import_place,
-        help="read an import from a file, or all that begin so from a folder",
+    command = Command(commands, link).add(
+        "file", metavar="FILE", nargs="?", help="a list, table or ontology (default: stdin)"
     )
-    group.add_argument("--fetch-imports", action="store_true", help="download the other imports")
+    command.kb().format("turtle").options(SaveOptions, LinkOptions, *_READING)
 
+    command = Command(commands, align).kb(required=True).format().options(AlignOptions, but=["explain"])
+    command.add("--to", required=True, metavar="KB", help="the knowledge base to link to, which names the list")
 
-def _import_place(argument: str) -> tuple[str, Path]:
-    iri, _, path = argument.rpartition("=")
-    if not (iri and path):
-        raise ArgumentTypeError("expected IRI=PATH, such as package://knowrob/=src/knowrob")
-    return iri, Path(path).expanduser()
+    command = Command(commands, review).add("mappings", metavar="MAPPINGS", help="an SSSOM/TSV or Alignment file").kb()
+    command.add("--name", required=True, help="the list that they are for, such as knowrob.owl")
 
-
-def read_options(options: Namespace) -> dict[str, Any]:
-    from denota.ontologies.documents import ReadOptions
-
-    return given_options(ReadOptions, options) | {"imports": dict(options.imports or ())}
-
-
-def add_link_options(parser: ArgumentParser) -> None:
-    auto = parser.add_argument_group("for the method auto")
-    auto.add_argument("--context", metavar="TEXT", help='what the list is about, such as "things in a kitchen"')
-    auto.add_argument("--total", action="store_true", help="link every term, however weak its best candidate")
-    auto.add_argument("--injective", action="store_true", help="give no two terms the same entity")
-    auto.add_argument("--kind", choices=KINDS, help="link only to this kind of entity")
-    auto.add_argument("--type", metavar="IRI", help="link only to entities of this type, or under this concept")
-    auto.add_argument("--where", metavar="PATTERN", help="link only where this SPARQL pattern holds for ?entity")
-    vcd = parser.add_argument_group("for the method vcd")
-    vcd.add_argument("--aggregate", choices=AGGREGATES, help="of the cosines to the linked terms (default: average)")
-    vcd.add_argument("--threshold", type=float, help="the least cosine that makes a link (default: 0)")
-    vcd.add_argument("--vectors", metavar="FILE", help="entity vectors in word2vec's format, such as NASARI")
-    remote = parser.add_argument_group("for methods that send the terms to a service")
-    remote.add_argument(
-        "--lookup-service",
-        metavar="URL",
-        nargs="?",
-        const=LOOKUP,
-        help=f"have the method lookup ask this, not the knowledge base (with no URL: {LOOKUP})",
+    command = Command(commands, export).add(
+        "file", metavar="FILE", nargs="?", help="leave it out for what was saved as --name"
     )
-    remote.add_argument("--babelfy-service", metavar="URL", help=f"default: {BABELFY}; the key is ${BABELFY_KEY}")
+    command.kb().add("-o", "--output", metavar="OUT", default="-", help="the file to write (default: stdout)")
+    command.options(OutputOptions, AxiomOptions, AlignOptions, BatchOptions, *_READING, but=["explain"])
+
+    command = Command(commands, evaluate).add("gold", metavar="GOLD", nargs="+", help=_GOLD).kb().format()
+    command.add("--source", metavar="FILE", help="the ontology that the gold's terms come from")
+    methods = "repeat it to compare; all is every local linker, and paper is for tagging"
+    command.add("--method", dest="methods", choices=[*LINK_METHODS, "all", "paper"], action="append", help=methods)
+    command.add("--misses", action="store_true", help="list the misses, and print the figures as notes")
+    command.options(
+        OntologyOptions, EvaluateOptions, but={"method", "explain", *declared(TableOptions), *declared(SightingOptions)}
+    )
 
 
-def link_options(options: Namespace) -> dict[str, Any]:
-    return given_options(LinkOptions, options)
-
-
-def given_options(kind: Any, options: Namespace) -> dict[str, Any]:
-    given = {field.name: getattr(options, field.name, None) for field in fields(kind)}
-    return {name: value for name, value in given.items() if value is not None}
-
-
-def link(options: Namespace) -> None:
-    file = options.file or (None if options.objects or options.scenes else "-")
+def link(arguments: Namespace, options: Any) -> None:
+    """link a list of terms, or an ontology's classes, to entities"""
+    file, format = arguments.file or (None if arguments.objects or arguments.scenes else "-"), arguments.format
     if file == "-" and sys.stdin.isatty():
         log.warning("Type one term on each line, then Ctrl-D")
-    with open_kb(options) as kb:
-        given = read_options(options) | link_options(options)
-        streams = options.method == "auto" and not options.save and options.format != "turtle"
+    with open_kb(arguments) as kb:
+        streams = arguments.method in (None, "auto") and not arguments.save and format != "turtle"
         try:
-            links: Any = (
-                kb.stream_links(file, name=options.name, **given)
-                if streams
-                else kb.link_file(file, name=options.name, save=options.save, **given)
-            )
+            links: Any = kb.stream_links(file, **options) if streams else kb.link_file(file, **options)
         except ServiceError as error:
-            if options.format != "turtle":
-                print_results(error.finished, options.format, _TABLE_COLUMNS)
+            if format != "turtle":
+                print_results(error.finished, format, _TABLE_COLUMNS)
             raise
-    if options.format == "turtle":
-        from denota.kg.links import link_statements
+    if format == "turtle":
+        from denota.kg.saved.links import link_statements
 
-        print_turtle(link_statements(links.name, links))
-        log_links(links)
-    elif options.explain and options.format != "jsonl":
-        write_rows(_explanations(_logged(links)), options.format, sys.stdout)
+        print_turtle(link_statements(links.name, list(_logged(links))))
+    elif arguments.explain and format != "jsonl":
+        write_rows(_explanations(_logged(links)), format, sys.stdout)
     else:
-        print_results(_logged(links), options.format, _TABLE_COLUMNS)
+        print_results(_logged(links), format, _TABLE_COLUMNS)
 
 
-def align(options: Namespace) -> None:
-    from denota.api import KnowledgeBase
-
-    with open_kb(options) as kb, KnowledgeBase(options.to) as other:
-        links = kb.align(other, name=options.name, **link_options(options))
-    print_results(links, options.format, _TABLE_COLUMNS)
-    log_links(links)
+def align(arguments: Namespace, options: Any) -> None:
+    """link a knowledge base's own entities to another's, and save that"""
+    with open_kb(arguments) as kb, denota.KnowledgeBase(arguments.to) as other:
+        print_results(_logged(kb.align(other, **options)), arguments.format, _TABLE_COLUMNS)
 
 
-def review(options: Namespace) -> None:
-    with open_kb(options) as kb:
-        reviews = kb.load_reviews(options.name, options.mappings)
-    log.info("Recorded decisions on %s terms of %s", f"{len(reviews):,}", options.name)
+def review(arguments: Namespace, _: Any) -> None:
+    """load curated mappings as reviewed links"""
+    with open_kb(arguments) as kb:
+        reviews = kb.load_reviews(arguments.name, arguments.mappings)
+    log.info("Recorded decisions on %s terms of %s", f"{len(reviews):,}", arguments.name)
 
 
-def log_links(links: Iterable[Any]) -> None:
-    deque(_logged(links), maxlen=0)
+def export(arguments: Namespace, options: Any) -> None:
+    """write a list, ontology or batch with its links or tags"""
+    with open_kb(arguments) as kb:
+        results = kb.export(
+            arguments.file, sys.stdout.buffer if arguments.output == "-" else arguments.output, **options
+        )
+    if results and isinstance(results[0], denota.Link):
+        deque(_logged(results), maxlen=0)
+    else:
+        log.info("Tagged %s of %s", sum(tag.iri is not None for tag in results), len(results))
+
+
+def evaluate(arguments: Namespace, options: Any) -> None:
+    """score linking or tagging against gold answers"""
+    figures, misses = [], []
+    with open_kb(arguments) as kb:
+        for gold in arguments.gold:
+            for chosen in compared(arguments.methods or ["auto"], options):
+                result = kb.evaluate(gold, source=arguments.source, **chosen)
+                run = {"gold": Path(gold).name, "method": chosen["method"]}
+                figures += [run | row for row in result.tables or [result.figures]]
+                misses += [run | miss for miss in result.misses]
+    write_rows(misses if arguments.misses else figures, arguments.format, sys.stdout)
+    if arguments.misses:
+        write_rows(figures, "table", sys.stderr)
 
 
 def _logged(links: Iterable[Any]) -> Iterator[Any]:

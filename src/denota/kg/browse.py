@@ -1,27 +1,23 @@
-"""Looking around a knowledge base: finding entities by name, and reading what is known of one."""
+"""Looking around a knowledge base: what it holds in figures, and what is known of one entity."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import chain, zip_longest
+from dataclasses import asdict, dataclass
 from typing import Any
 
+import numpy as np
 from pyoxigraph import Literal, NamedNode
 
 from denota.errors import InputError
-from denota.kg.cards import Card, card_of, cards, label_of
-from denota.kg.indexes.arrays import Strings, best
+from denota.kg.entities import Card, cards, label_of
 from denota.kg.indexes.catalog import PageKind
-from denota.kg.indexes.completions import Completions, index_completions
-from denota.kg.iris import as_iri, name_from_iri, require_iri
-from denota.kg.pages import Resolver
+from denota.kg.iris import DN, KEPT_PICTURE, OURS, as_iri, name_from_iri, require_iri
 from denota.kg.snapshot import Snapshot
-from denota.kg.vocabulary import DN, KEPT_PICTURE, OURS
+from denota.kg.store.manifest import FORMAT
+from denota.kg.store.trained import records
 from denota.queries import PREFIXES, select, select_for
-from denota.text import in_language, name_key, stems, words
+from denota.text import in_language
 
 MAX_VALUES = 60  # Shown for one predicate of one entity.
-_CONSIDERED = 300
-_BM25_DEPTH = 20_000
 
 
 @dataclass(frozen=True)
@@ -58,34 +54,9 @@ class Description:
 
 def find_entity(snapshot: Snapshot, reference: str) -> int | None:
     """The entity that an IRI, a prefixed name or a Wikipedia URL leads to, through any redirects."""
-    catalog = snapshot.catalog
-    page = next((row for row in catalog.rows([reference, as_iri(reference) or ""]) if row is not None), None)
-    if page is not None and catalog.page_kinds[page] == PageKind.REDIRECT:
-        iri = catalog.iris[page]
-        (page,) = catalog.rows([(Resolver(snapshot, [iri], senses=False).chain(iri) or [iri])[-1]])
-    return page if catalog.is_entity(page) else None
-
-
-def search(snapshot: Snapshot, prefix: str, *, limit: int = 10, types: bool = False) -> list[Card]:
-    """Entities with exactly this name, then those with its words or that begin with it. `types` have others below."""
-    if not prefix.strip():
-        return []
-    catalog, tokens = snapshot.catalog, words(prefix)
-    (exact,) = snapshot.names.by_key.find([name_key(prefix)])
-    exact.sort(key=lambda row: (catalog.name_kinds[row], len(catalog.names[row])))
-    named = catalog.owners(exact)
-    completed = completions(snapshot).complete(prefix, _CONSIDERED)
-    worded = _with_words(snapshot, tokens)
-    if not (named or completed or worded):
-        similar = map(snapshot.names.similar_words, tokens)
-        worded = _with_words(snapshot, [max(counts, key=counts.__getitem__) for counts in similar if counts])
-    ranked = dict.fromkeys(chain([find_entity(snapshot, prefix)], named, *zip_longest(worded, completed)))
-    found = [row for row in ranked if row is not None and catalog.is_entity(row)]
-    return [card_of(catalog, row) for row in [row for row in found if not types or catalog.children[row]][:limit]]
-
-
-def completions(snapshot: Snapshot) -> Completions:
-    return Completions(snapshot.shelf.get("completions", lambda: index_completions(snapshot.catalog)))
+    return next(
+        (row for row in snapshot.catalog.entities([reference, as_iri(reference) or ""]) if row is not None), None
+    )
 
 
 def describe(snapshot: Snapshot, reference: str) -> Description:
@@ -113,20 +84,10 @@ def describe(snapshot: Snapshot, reference: str) -> Description:
 def values_of(snapshot: Snapshot, iris: Iterable[str], path: Any) -> dict[str, list[NamedNode | Literal]]:
     """What each resource has under a predicate or path, in the knowledge base's language and a stable order."""
     found: dict[str, list[NamedNode | Literal]] = {}
-    for resource, value in select_for(snapshot.store, "values_of", dict.fromkeys(iris), path=path):
+    for resource, value in select_for(snapshot.store, "browse/values_of", dict.fromkeys(iris), path=path):
         if _in_language(snapshot, value):
             found.setdefault(resource.value, []).append(value)
     return {iri: sorted(set(values), key=str) for iri, values in found.items()}
-
-
-def predicates(snapshot: Snapshot) -> list[str]:
-    """The predicates that the sources use, the most frequent first."""
-
-    def index() -> Any:
-        used = (predicate.value for predicate, _ in select(snapshot.store, "all_predicates"))
-        return Strings.pack("iris", (iri for iri in used if not iri.startswith(OURS)))
-
-    return list(Strings(snapshot.shelf.get("predicates", index), "iris"))
 
 
 def short_name(iri: str) -> str:
@@ -142,22 +103,11 @@ def stored_picture(file: str) -> str:
     return file
 
 
-def _with_words(snapshot: Snapshot, tokens: list[str]) -> list[int]:
-    """Entities whose names hold all the words."""
-    language = snapshot.settings.language
-    wanted = stems(tokens, language)
-    rows, scores = snapshot.names.by_word.search(wanted, _BM25_DEPTH)
-    found = rows[best(scores, _CONSIDERED if len(wanted) < 2 else _CONSIDERED // 6)].tolist()
-    if len(wanted) < 2:
-        return found
-    return [
-        row for row in found if set(wanted) <= set(stems(words(" ".join(snapshot.catalog.names_of(row))), language))
-    ]
-
-
 def _neighbours(snapshot: Snapshot, node: NamedNode, inward: bool, hidden: set[NamedNode]) -> Iterable[Neighbours]:
     grouped: dict[str, list[Any]] = {}
-    for predicate, other in select(snapshot.store, "statements_to" if inward else "statements_from", resource=node):
+    for predicate, other in select(
+        snapshot.store, "browse/statements_to" if inward else "browse/statements_from", resource=node
+    ):
         # Saved terms and tags are listed as links.
         saved = DN.entity in hidden and str(other).startswith((f"<{OURS}term:", f"<{OURS}text:", f"<{OURS}picture:"))
         if predicate not in hidden and not saved and _in_language(snapshot, other):
@@ -179,9 +129,36 @@ def _uses(snapshot: Snapshot, node: NamedNode) -> list[Use]:
             relation and relation.value,
             float(confidence.value),
         )
-        for kind, name, position, text, relation, confidence in select(snapshot.store, "uses_of", resource=node)
+        for kind, name, position, text, relation, confidence in select(snapshot.store, "saved/uses_of", resource=node)
     ]
 
 
 def _in_language(snapshot: Snapshot, value: object) -> bool:
     return not isinstance(value, Literal) or in_language(value.language, snapshot.settings.language)
+
+
+def summarise(snapshot: Snapshot) -> dict[str, Any]:
+    catalog, store = snapshot.catalog, snapshot.store
+    pages = np.bincount(catalog.page_kinds, minlength=len(PageKind)).tolist()
+    shown = ("id", "name", "triples", "skipped")
+    return {
+        "folder": str(snapshot.folder),
+        "format": FORMAT,
+        **asdict(snapshot.settings),
+        "entities": pages[PageKind.ENTITY],
+        "redirects": pages[PageKind.REDIRECT],
+        "disambiguation_pages": pages[PageKind.DISAMBIGUATION],
+        "names": len(catalog.names),
+        "glosses": len(catalog.glosses),
+        "pictures": len(catalog.pictures),
+        "embeddings": {model.value: int(count.value) for model, count in select(store, "browse/embedding_counts")},
+        "sources": [{key: getattr(source, key) for key in shown} for source in snapshot.manifest.sources],
+        "trained": [record["validation"] for record in records(snapshot.folder).values()],
+        "lists": saved_collections(snapshot, "lists"),
+        "batches": saved_collections(snapshot, "batches"),
+    }
+
+
+def saved_collections(snapshot: Snapshot, kind: str) -> list[dict[str, Any]]:
+    found = select(snapshot.store, "saved/saved_counts", type={"lists": DN.TermList, "batches": DN.TagBatch}[kind])
+    return [{"name": name.value, "rows": int(rows.value), "linked": int(linked.value)} for name, rows, linked in found]

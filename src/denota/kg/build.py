@@ -4,44 +4,48 @@ Every build makes a new store from the kept copies of the sources, so nothing st
 slow enough to need reuse, and the vector store gives that.
 """
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from pyoxigraph import NamedNode, Store, Triple, serialize
 
-from denota.errors import InputError, KnowledgeBaseError
-from denota.files import PARTIAL, exclusive, own_entries
-from denota.kg.generations import Draft, Generation, new_lease, sweep, switch_lock
-from denota.kg.glosses import gloss_statements
-from denota.kg.graphs import copy_user_graphs, put_graph
-from denota.kg.indexes.shelf import Shelf
-from denota.kg.manifest import FILE_NAME, Manifest, Source
+from denota.encoders.backend import has_extra
+from denota.errors import InputError, KnowledgeBaseError, MissingExtra
+from denota.io.files import PARTIAL, exclusive, own_entries
+from denota.io.progress import counted, log
+from denota.kg.dump import is_dump, read_dump
+from denota.kg.embeddings import gloss_statements
+from denota.kg.indexes.cache import IndexCache
+from denota.kg.options import BuildOptions
 from denota.kg.snapshot import Snapshot
-from denota.kg.sources import copies
-from denota.kg.sources.dump import is_dump, read_dump
-from denota.kg.sources.intake import Intake, Skipped, picture_key
-from denota.kg.sources.table import entity_iri
-from denota.progress import counted, log
+from denota.kg.sources import archive
+from denota.kg.sources.ingest import Ingest, Skipped, picture_key
+from denota.kg.sources.readers import entity_iri
+from denota.kg.store.generations import Draft, Generation, new_lease, sweep, switch_lock
+from denota.kg.store.graphs import copy_user_graphs, put_graph
+from denota.kg.store.manifest import FILE_NAME, Manifest, Source
+from denota.options import completed
 from denota.queries import select, select_for
 
 
 @dataclass
 class BuildReport:
-    added: list[str] = field(default_factory=list)
-    unchanged: list[str] = field(default_factory=list)
-    skipped: list[Skipped] = field(default_factory=list)
-    encoded: dict[str, int] = field(default_factory=dict)
+    added: list[str] = dataclasses.field(default_factory=list)
+    unchanged: list[str] = dataclasses.field(default_factory=list)
+    skipped: list[Skipped] = dataclasses.field(default_factory=list)
+    encoded: dict[str, int] = dataclasses.field(default_factory=dict)
 
 
-def add_sources(folder: Path, paths: Sequence[Path], picture_folders: Sequence[Path], **options: Any) -> BuildReport:
+def add_sources(folder: Path, paths: Sequence[Path], options: BuildOptions) -> BuildReport:
+    picture_folders = list(map(Path, completed(BuildOptions, options)["pictures"]))
     for pictures in picture_folders:
         if not pictures.is_dir():
             raise InputError(f"{pictures}: no such folder of pictures")
-    files = [file for path in paths for file in copies.find_sources(path, folder)]
+    files = [file for path in paths for file in archive.find_sources(path, folder)]
     if not files:
         Manifest.read(folder)  # With nothing to add, there must be a knowledge base to change.
     check_buildable(folder)
@@ -56,13 +60,13 @@ def add_sources(folder: Path, paths: Sequence[Path], picture_folders: Sequence[P
             (report.added if new or dump.graphs else report.unchanged).append(str(file))
             settings = settings if sources else dump.settings
             sources, graphs = sources + new, dump.graphs | graphs
-        settings = settings.changed(**options)
+        settings = settings.changed(options)
         for file in (file for file in files if file not in dumps):
             roots = [root.resolve() for root in (file if file.is_dir() else file.parent, *picture_folders)]
-            intake = Intake(file, folder, settings, roots)
-            source = copies.take_in(intake, sources)
+            ingest = Ingest(file, folder, settings, roots)
+            source = archive.ingest_source(ingest, sources)
             (report.added if source else report.unchanged).append(str(file))
-            report.skipped += intake.skipped
+            report.skipped += ingest.skipped
             if source:
                 _note_namesake(folder, source, before.sources)
                 sources.append(source)
@@ -78,7 +82,7 @@ def remove(folder: Path, sources: Sequence[str], entities: Sequence[str]) -> Non
         kept = [source for source in before.sources if source not in unwanted]
         if entities:
             nodes = _existing(folder, entities)
-            kept = [copies.without_entities(folder, source, nodes) for source in kept]
+            kept = [archive.without_entities(folder, source, nodes) for source in kept]
         _make(folder, Manifest(settings=before.settings, sources=tuple(kept)), {})
 
 
@@ -108,7 +112,7 @@ def _building(folder: Path) -> Iterator[Manifest]:
         finally:
             with switch_lock(folder):
                 sweep(folder)
-            copies.sweep_copies(folder, current().sources)
+            archive.sweep_copies(folder, current().sources)
             _sweep_pictures(folder)
 
 
@@ -118,7 +122,7 @@ def _make(folder: Path, manifest: Manifest, restored: dict[NamedNode, list[Tripl
     try:
         for source in manifest.sources:
             _load(folder, source, draft.store)
-        encoded = _derive(Snapshot(folder, manifest, draft.store, Shelf(indexes.folder)))
+        encoded = _derive(Snapshot(folder, manifest, draft.store, IndexCache(indexes.folder)))
         with switch_lock(folder):  # What users saved while this build ran is in the current generation.
             if (folder / FILE_NAME).exists():
                 copy_user_graphs(Generation(folder).store, draft.store)
@@ -133,9 +137,9 @@ def _make(folder: Path, manifest: Manifest, restored: dict[NamedNode, list[Tripl
 def _load(folder: Path, source: Source, store: Store) -> None:
     log.info("Loading %s (%s)", source.name, counted(source.triples, "triple"))
     try:
-        copies.load_copy(folder, source, store)
+        archive.load_copy(folder, source, store)
     except Exception as error:
-        if copies.is_whole(folder, source):
+        if archive.is_whole(folder, source):
             raise
         raise KnowledgeBaseError(
             f"The kept copy of {source.name} is damaged. Run `denota remove {folder} --source {source.id}`, "
@@ -154,20 +158,27 @@ def _restore_graphs(store: Store, graphs: dict[NamedNode, list[Triple]]) -> None
 def _derive(snapshot: Snapshot) -> dict[str, int]:
     """Index and encode, and describe the glosses and embeddings in the store."""
     with ThreadPoolExecutor(1) as background:  # Oxigraph sorts and writes without holding Python's lock.
-        scratch = snapshot.shelf.folder / "glosses.nq"
+        scratch = snapshot.cache.folder / "glosses.nq"
         serialize(gloss_statements(snapshot.catalog), scratch)
         loading = background.submit(snapshot.store.bulk_load, path=scratch, lenient=True)
-        _ = snapshot.names, snapshot.catalog.entity_count and snapshot.meanings
+        _ = snapshot.names, snapshot.catalog.entity_count and snapshot.static_embeddings
         loading.result()
         scratch.unlink()
-    encoded, embed = {}, snapshot.settings.embed
-    for view in snapshot.views.values():
-        # Captions are for tagging pictures, which few will do with a knowledge base that has none.
-        wanted = view.name != "captions" or embed == "all" or len(snapshot.catalog.pictures) > 0
-        if len(view) and view.searchable and wanted and embed != "lazy":
-            encoded[view.name] = view.encode_all()
-            snapshot.vector_index(view)
-        snapshot.store.bulk_extend(view.statements())
+    encoded, settings = {}, snapshot.settings
+    # Captions are for tagging pictures, which few will do with a knowledge base that has none.
+    wants_pictures = settings.embed == "all" or (settings.embed == "auto" and len(snapshot.catalog.pictures) > 0)
+    if wants_pictures and not has_extra("pictures"):
+        log.warning("Pictures are kept, but not yet encoded: %s", MissingExtra("that", "pictures"))
+    for field in snapshot.fields.values():
+        is_text = field.name in ("glosses", "names")
+        if (
+            len(field)
+            and field.searchable
+            and (settings.embed != "lazy" if is_text else wants_pictures and has_extra("pictures"))
+        ):
+            encoded[field.name] = field.encode_all()
+            snapshot.vector_index(field)
+        snapshot.store.bulk_extend(field.statements())
     return encoded
 
 
@@ -175,7 +186,7 @@ def _sweep_pictures(folder: Path) -> None:
     used = set()
     if (folder / FILE_NAME).exists():
         generation = Generation(folder)
-        used = {folder / row["file"].value for row in select(generation.store, "pictures")}
+        used = {folder / row["file"].value for row in select(generation.store, "build/pictures")}
     for shelf in own_entries(folder / "pictures", "[0-9a-f]{2}"):
         for file in set(own_entries(shelf, rf"{shelf.name}[0-9a-f]{{30}}\.[a-z]{{3,4}}({PARTIAL})?")) - used:
             # Other tools name pictures by a hash too, but not by ours.
@@ -220,7 +231,9 @@ def _pages_left_empty(generation: Generation, gone: set[NamedNode]) -> set[Named
     path, empty, frontier = generation.manifest.settings.path("redirect", "disambiguates"), set[NamedNode](), gone
     while frontier:
         targets: dict[NamedNode, set[NamedNode]] = {}
-        for page, target in select_for(generation.store, "pages_leading_to", (n.value for n in frontier), path=path):
+        for page, target in select_for(
+            generation.store, "build/pages_leading_to", (n.value for n in frontier), path=path
+        ):
             targets.setdefault(page, set()).add(target)
         removed = gone | empty
         frontier = {page for page, found in targets.items() if found <= removed and page not in removed}

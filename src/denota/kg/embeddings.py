@@ -1,33 +1,41 @@
 """What is embedded for an entity: its glosses, its names, two captions, and its pictures."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+import os
+from bisect import bisect_right
+from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
-from pyoxigraph import Literal, NamedNode, Quad
+from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, serialize
 from xxhash import xxh3_64_hexdigest, xxh3_128_hexdigest
 
+from denota.encoders.models import caption_encoder, picture_encoder, text_encoder
+from denota.encoders.network import items_at_once
+from denota.io.files import own_entries, write_atomically
+from denota.io.progress import batches, progress
 from denota.kg.indexes.arrays import spans
 from denota.kg.indexes.catalog import Catalog
-from denota.kg.settings import Settings
-from denota.kg.vector_store import VectorStore
-from denota.kg.vocabulary import DN, OURS, RDF, mint
-from denota.models.encoders import caption_encoder, picture_encoder, text_encoder
-from denota.models.runtime import items_at_once
-from denota.progress import batches, progress
+from denota.kg.iris import DN, OURS, RDF, mint
+from denota.kg.store.generations import small_write
+from denota.kg.store.manifest import Manifest
+from denota.kg.store.vectors import VectorStore
 
 # Past these sizes, encoding everything would take hours, so only candidates are encoded, when they first come up.
 MAX_TEXTS = 100_000
 MAX_CAPTIONS = 20_000
 _GLOSS_CHARACTERS = 256
 _NAMES = 5
+_UNPUBLISHED, _NOTE = "indexes/unpublished", r"[0-9a-f]{16}-[0-9a-f]{16}\.nq"
 
 
 def text_key(text: str) -> str:
     return xxh3_128_hexdigest(text.encode())
 
 
+@cache
 def embedding_prefix(model: str) -> str:
     """How the IRIs of a model's embeddings begin. Each ends in its key."""
     return f"{OURS}embedding:{xxh3_64_hexdigest(model.encode())}:"
@@ -38,7 +46,7 @@ def gloss_iri(entity: str, gloss: str) -> NamedNode:
 
 
 @dataclass(frozen=True)
-class View:
+class EmbeddingField:
     """One kind of embedding. Its items are numbered, and grouped by entity."""
 
     name: str
@@ -51,6 +59,7 @@ class View:
     searchable: bool  # Whether all of it is embedded, so that it can find entities as well as score them.
     key: Callable[[str], str] = text_key
     variant: str = ""  # Tells apart the indexes of the same items under other models.
+    announce: Callable[[list[Quad]], None] | None = None  # Is told the statements of new embeddings.
 
     @property
     def index_name(self) -> str:
@@ -70,47 +79,85 @@ class View:
 
     def vectors(self, items: Sequence[int]) -> np.ndarray:
         """Unit vectors for one or more items. What was never encoded is encoded now, and kept."""
-        keys, contents = self._keyed(items)
-        found = self.store.get(self.model, list(contents))
-        found |= self._encoded({key: content for key, content in contents.items() if key not in found})
+        keys = self._keys(items)
+        found = self.store.get(self.model, list(set(keys)))
+        found |= self._encoded(items, keys, found)
         return np.stack([found[key] for key in keys]).astype(np.float32)
 
     def encode_all(self) -> int:
         """Encode what is new, and say how much that was."""
-        known = self.store.keys(self.model)
-        missing = {key: content for key, content in self._keyed(range(len(self)))[1].items() if key not in known}
-        return sum(1 for _ in self._encoded(missing))
+        items = range(len(self))
+        return sum(1 for _ in self._encoded(items, self._keys(items), self.store.keys(self.model)))
 
     def statements(self) -> Iterator[Quad]:
         """The RDF for each of the embeddings that exist."""
-        known = self.store.keys(self.model)
-        model, prefix = Literal(self.model), embedding_prefix(self.model)
-        dimension = None
-        for item, entity in enumerate(self.owners(range(len(self))).tolist() if known else []):
-            if (key := self.key(self.content(entity, item))) in known:
-                dimension = dimension or Literal(len(self.store.get(self.model, [key])[key]))
-                embedding = NamedNode(prefix + key)
-                yield Quad(self.resource(entity, item), DN.embedding, embedding)
-                yield Quad(embedding, RDF.type, DN.Embedding)
-                yield Quad(embedding, DN.model, model)
-                yield Quad(embedding, DN.dimension, dimension)
+        known, dimension = self.store.keys(self.model), 0
+        for item, key in enumerate(self._keys(range(len(self))) if known else []):
+            if key in known:
+                dimension = dimension or len(self.store.get(self.model, [key])[key])
+                yield from self._described(item, key, dimension)
 
-    def _keyed(self, items: Sequence[int]) -> tuple[list[str], dict[str, str]]:
-        contents = list(map(self.content, self.owners(items).tolist(), items))
-        keys = list(map(self.key, contents))
-        return keys, dict(zip(keys, contents, strict=True))
+    def _keys(self, items: Sequence[int]) -> list[str]:
+        return list(map(self.key, map(self.content, self.owners(items).tolist(), items)))
 
-    def _encoded(self, contents: dict[str, str]) -> Iterator[tuple[str, np.ndarray]]:
-        with progress(f"Encoding {self.name}", self.name, len(contents)) as bar:
-            for keys in batches(contents, items_at_once(512 if self.name in ("glosses", "names") else 16)):
+    def _described(self, item: int, key: str, dimension: int) -> Iterator[Quad]:
+        embedding = NamedNode(embedding_prefix(self.model) + key)
+        yield Quad(self.resource(bisect_right(self.offsets.data, item) - 1, item), DN.embedding, embedding)
+        yield Quad(embedding, RDF.type, DN.Embedding)
+        yield Quad(embedding, DN.model, Literal(self.model))
+        yield Quad(embedding, DN.dimension, Literal(dimension))
+
+    def _encoded(
+        self, items: Sequence[int], keys: list[str], known: Container[str]
+    ) -> Iterator[tuple[str, np.ndarray]]:
+        missing: dict[str, list[int]] = {}
+        for item, key in zip(items, keys, strict=True):
+            if key not in known:
+                missing.setdefault(key, []).append(item)
+        with progress(f"Encoding {self.name}", self.name, len(missing)) as bar:
+            for batch in batches(missing, items_at_once(512 if self.name in ("glosses", "names") else 16)):
+                firsts = [missing[key][0] for key in batch]
                 # Rounded as they are stored, so that a first use gives the same result as a later one.
-                vectors = dict(zip(keys, self.encode([contents[key] for key in keys]).astype(np.float16), strict=True))
-                self.store.put(self.model, vectors)
-                bar.update(len(keys))
-                yield from vectors.items()
+                vectors = self.encode(list(map(self.content, self.owners(firsts).tolist(), firsts))).astype(np.float16)
+                if self.announce and self.store.writable:
+                    size = vectors.shape[1]
+                    self.announce(
+                        [q for key in batch for item in missing[key] for q in self._described(item, key, size)]
+                    )
+                self.store.put(self.model, encoded := dict(zip(batch, vectors, strict=True)))
+                bar.update(len(batch))
+                yield from encoded.items()
 
 
-def make_views(folder: Path, catalog: Catalog, settings: Settings) -> dict[str, View]:
+def publish_embeddings(folder: Path) -> None:
+    """Put into the store the embeddings that were made on first use. Whatever is about to read the graph calls this.
+
+    Tagging only notes them down, since a new generation for every tag would cost more than the tag.
+    """
+    if not has_unpublished(folder):
+        return
+    with suppress(OSError):  # On a full disk, they wait for the next query.
+        with small_write(folder) as draft:
+            notes, content = own_entries(folder / _UNPUBLISHED, _NOTE), Manifest.read(folder).content
+            # A later build has described those of an earlier one itself.
+            statements = b"".join(note.read_bytes() for note in notes if note.name.startswith(content))
+            draft.store.load(statements, RdfFormat.N_QUADS)
+        for note in notes:
+            note.unlink(missing_ok=True)
+
+
+def has_unpublished(folder: Path) -> bool:
+    return bool(own_entries(folder / _UNPUBLISHED, _NOTE)) and os.access(folder, os.W_OK)
+
+
+def _note_down(folder: Path, content: str, quads: list[Quad]) -> None:
+    (folder / _UNPUBLISHED).mkdir(exist_ok=True)
+    note = folder / _UNPUBLISHED / f"{content}-{os.urandom(8).hex()}.nq"
+    write_atomically(note, serialize(quads, format=RdfFormat.N_QUADS) or b"")
+
+
+def embedding_fields(folder: Path, catalog: Catalog, manifest: Manifest) -> dict[str, EmbeddingField]:
+    settings = manifest.settings
     store, one_each = VectorStore(folder), np.arange(catalog.entity_count + 1)
     everything = settings.embed == "all"
     few_texts = everything or max(len(catalog.glosses), catalog.entity_count) <= MAX_TEXTS
@@ -130,8 +177,8 @@ def make_views(folder: Path, catalog: Catalog, settings: Settings) -> dict[str, 
     def entity_node(entity: int, _: int) -> NamedNode:
         return NamedNode(catalog.iris[entity])
 
-    views = [
-        View(
+    fields = [
+        EmbeddingField(
             name="glosses",
             model=settings.text_model,
             store=store,
@@ -141,7 +188,7 @@ def make_views(folder: Path, catalog: Catalog, settings: Settings) -> dict[str, 
             encode=encode_texts,
             searchable=few_texts,
         ),
-        View(
+        EmbeddingField(
             name="names",
             model=settings.text_model,
             store=store,
@@ -151,7 +198,7 @@ def make_views(folder: Path, catalog: Catalog, settings: Settings) -> dict[str, 
             encode=encode_texts,
             searchable=few_texts,
         ),
-        View(
+        EmbeddingField(
             name="captions",
             model=settings.picture_model,
             store=store,
@@ -161,7 +208,7 @@ def make_views(folder: Path, catalog: Catalog, settings: Settings) -> dict[str, 
             encode=encode_captions,
             searchable=few_captions,
         ),
-        View(
+        EmbeddingField(
             name="descriptions",
             model=settings.picture_model,
             store=store,
@@ -171,7 +218,7 @@ def make_views(folder: Path, catalog: Catalog, settings: Settings) -> dict[str, 
             encode=encode_captions,
             searchable=few_captions and len(catalog.pictures) > 0,
         ),
-        View(
+        EmbeddingField(
             name="pictures",
             model=settings.picture_model,
             store=store,
@@ -183,4 +230,16 @@ def make_views(folder: Path, catalog: Catalog, settings: Settings) -> dict[str, 
             key=lambda file: Path(file).stem,
         ),
     ]
-    return {view.name: view for view in views}
+    # A build, which has no content's name yet, describes all embeddings at its end.
+    announce = partial(_note_down, folder, manifest.content) if manifest.content else None
+    return {field.name: replace(field, announce=announce) for field in fields}
+
+
+def gloss_statements(catalog: Catalog) -> Iterator[Quad]:
+    for entity in range(catalog.entity_count):
+        for text in catalog.glosses_of(entity):
+            iri = catalog.iris[entity]
+            gloss = gloss_iri(iri, text)
+            yield Quad(NamedNode(iri), DN.gloss, gloss)
+            yield Quad(gloss, RDF.type, DN.Gloss)
+            yield Quad(gloss, DN.text, Literal(text))

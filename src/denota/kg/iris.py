@@ -1,13 +1,47 @@
-"""One spelling for each IRI, and names for resources that have no label."""
+"""IRIs: the terms that denota writes, one spelling for each resource, and names for those with no label."""
 
 import re
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
-from pyoxigraph import NamedNode
+from pyoxigraph import Literal, NamedNode
 
 from denota.errors import InputError
 from denota.queries import PREFIXES
 from denota.text import name_key, split_camel_case
+
+OURS = "urn:denota:"
+KEPT_PICTURE = re.compile(r"(pictures|tagged)/[0-9a-f]{2}/[0-9a-f]{32}\.[a-z]{3,4}")  # Every `dn:file` that we write.
+
+
+class Namespace:
+    def __init__(self, prefix: str) -> None:
+        self._base = PREFIXES[prefix]
+
+    def __getattr__(self, name: str) -> NamedNode:
+        node = vars(self)[name] = NamedNode(self._base + name)
+        return node
+
+
+DN = Namespace("dn")
+FOAF = Namespace("foaf")
+OWL = Namespace("owl")
+RDF = Namespace("rdf")
+RDFS = Namespace("rdfs")
+SKOS = Namespace("skos")
+XSD = Namespace("xsd")
+
+ANCHOR_TEXT = Namespace("dbo").wikiPageWikiLinkText  # From a page to the words of a link that leads to it.
+RELATIONS = {"same": OWL.sameAs, "broader": SKOS.broadMatch, "related": SKOS.relatedMatch}
+
+
+def mint(kind: str, *parts: str) -> NamedNode:
+    """The IRI of something that denota made, such as `urn:denota:term:objects.txt:chair`."""
+    return NamedNode(OURS + ":".join([kind, *(quote(part, safe="") for part in parts)]))
+
+
+def decimal(number: float) -> Literal:
+    return Literal(f"{number:.4f}", datatype=XSD.decimal)
+
 
 _RESOURCE = re.compile(r"https?://((?:[a-z-]+\.)?)dbpedia\.org/(?:resource|page)/(.+)", re.DOTALL)
 _ARTICLE = re.compile(r"https?://([a-z-]+)\.(?:m\.)?wikipedia\.org/wiki/([^#]+)")

@@ -10,15 +10,17 @@ from typing import Any
 from pyoxigraph import NamedNode
 
 from denota.errors import InputError
+from denota.io.tables import read_text
 from denota.kg.iris import require_iri
+from denota.kg.options import SettingOptions
+from denota.options import completed
 from denota.queries import AnyOf
-from denota.tables import read_text
+from denota.text import primary_language
 
 ENGLISH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 PICTURE_MODEL = "timm/ViT-B-16-SigLIP"
 CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
-EMBED_CHOICES = ("auto", "all", "lazy")
 
 
 @dataclass(frozen=True)
@@ -36,17 +38,15 @@ class Settings:
     def path(self, *roles: str) -> AnyOf:
         return AnyOf(tuple(self.predicates(*roles)))
 
-    def changed(self, **options: Any) -> "Settings":
+    def changed(self, options: SettingOptions) -> "Settings":
         """These settings with the options of a build, of which None means "as before"."""
-        given = {name: value for name, value in options.items() if value is not None}
+        given: dict[str, Any] = {k: v for k, v in completed(SettingOptions, options).items() if v is not None}
         if "language" in given:
             language = given["language"] = given["language"].lower().replace("_", "-")
             if not re.fullmatch("[a-z]{2,3}(-[a-z0-9]+)*", language):
                 raise InputError(f"{language!r} is not a language tag, such as en, de or pt")
-            if language.partition("-")[0] != "en" and self.text_model == ENGLISH_MODEL:
+            if primary_language(language) != "en" and self.text_model == ENGLISH_MODEL:
                 given.setdefault("text_model", MULTILINGUAL_MODEL)
-        if given.get("embed", "auto") not in EMBED_CHOICES:
-            raise InputError(f"embed must be one of {', '.join(EMBED_CHOICES)}")
         for model in given.keys() & {"text_model", "picture_model"}:
             folder = Path(given[model])
             given[model] = str(folder.resolve() if folder.is_dir() else given[model])

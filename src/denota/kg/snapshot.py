@@ -1,98 +1,140 @@
-"""A knowledge base as it was at one moment: its store, with the indexes and embeddings that go with it."""
+"""A knowledge base as it was at one moment: its store, and every index that is derived from it."""
 
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from pyoxigraph import Store
 
-from denota.kg.embeddings import View, make_views
-from denota.kg.generations import Generation
-from denota.kg.graphs import sources_only
-from denota.kg.indexes.arrays import Bm25, Named
+from denota.kg.embeddings import EmbeddingField, embedding_fields
+from denota.kg.indexes.arrays import Bm25, Named, Strings
+from denota.kg.indexes.cache import Arrays, IndexCache
 from denota.kg.indexes.catalog import Catalog
-from denota.kg.indexes.documents import index_documents
-from denota.kg.indexes.family import Family, index_family
-from denota.kg.indexes.names import NameIndex, index_names
-from denota.kg.indexes.shelf import Arrays, Shelf
-from denota.kg.indexes.vectors import VectorIndex, index_vectors
-from denota.kg.manifest import Manifest
-
-if TYPE_CHECKING:
-    from denota.kg.indexes.meanings import Meanings
+from denota.kg.indexes.hierarchy import Hierarchy, index_hierarchy
+from denota.kg.indexes.names import (
+    Completions,
+    NameIndex,
+    index_completions,
+    index_entity_words,
+    index_gloss_words,
+    index_names,
+)
+from denota.kg.indexes.popularity import Popularity, index_popularity
+from denota.kg.indexes.vectors import (
+    StaticEmbeddings,
+    VectorIndex,
+    Whitening,
+    index_static_embeddings,
+    index_vectors,
+    index_whitening,
+)
+from denota.kg.iris import OURS
+from denota.kg.store.generations import Generation
+from denota.kg.store.graphs import sources_only
+from denota.kg.store.manifest import Manifest
+from denota.queries import select
 
 
 class Snapshot:
     """Nothing in a snapshot changes, so threads can share one. Each index opens, or is made, on first use."""
 
-    def __init__(self, folder: Path, manifest: Manifest, store: Store, shelf: Shelf, held: object = None) -> None:
-        self.folder, self.manifest, self.store, self.shelf = folder, manifest, store, shelf
-        self.settings = manifest.settings
-        self._held = held
+    def __init__(self, folder: Path, manifest: Manifest, store: Store, cache: IndexCache, held: object = None) -> None:
+        self.folder, self.manifest, self.store, self.cache = folder, manifest, store, cache
+        self.settings, self._language = manifest.settings, manifest.settings.language
+        self._held = held  # What must outlive the snapshot, such as the lease on its store.
         self._vector_indexes: dict[str, VectorIndex] = {}
 
     @classmethod
     def open(cls, folder: Path, previous: "Snapshot | None" = None) -> "Snapshot":
         """The current state. If only links or tags were saved since `previous`, its open indexes are kept."""
         generation = Generation(folder)
-        manifest = generation.manifest
+        manifest, store = generation.manifest, generation.store
         if previous is None or previous.manifest.content != manifest.content:
-            return cls(folder, manifest, generation.store, Shelf(folder / "indexes" / manifest.content), generation)
-        snapshot = cls(folder, manifest, generation.store, previous.shelf, generation)
+            return cls(folder, manifest, store, IndexCache(folder / "indexes" / manifest.content), generation)
+        snapshot = cls(folder, manifest, store, previous.cache, generation)
         snapshot._vector_indexes = previous._vector_indexes
         return snapshot
 
     @cached_property
     def catalog(self) -> Catalog:
         def build() -> Named:
-            from denota.kg.indexes.survey import survey
+            from denota.kg.indexes.catalog_builder import build_catalog
 
-            with sources_only(self.store, self.shelf.writable_folder()) as store:
-                yield from survey(store, self.settings)
+            with sources_only(self.store, self.cache.writable_folder()) as store:
+                yield from build_catalog(store, self.settings)
 
-        return Catalog(self.shelf.get("catalog", build))
+        return Catalog(self.cache.get("catalog", build))
 
     @cached_property
     def names(self) -> NameIndex:
         catalog = self.catalog
-        return NameIndex(self.shelf.get("names", lambda: index_names(catalog, self.settings.language)), catalog)
+        return NameIndex(self.cache.get("names", lambda: index_names(catalog, self._language)), catalog)
 
     @cached_property
-    def meanings(self) -> "Meanings":
-        from denota.kg.indexes.meanings import Meanings, index_meanings
-        from denota.models.static import static_encoder
+    def completions(self) -> Completions:
+        return Completions(self.cache.get("completions", lambda: index_completions(self.catalog)))
+
+    @cached_property
+    def entity_words(self) -> Bm25:
+        """Entities, by the words of their names and glosses."""
+        arrays = self.cache.get("entity-words", lambda: index_entity_words(self.catalog, self._language))
+        return Bm25(arrays, "words", self.catalog.entity_count)
+
+    @cached_property
+    def gloss_words(self) -> Bm25:
+        """Glosses, each by its own words."""
+        arrays = self.cache.get("gloss-words", lambda: index_gloss_words(self.catalog, self._language))
+        return Bm25(arrays, "words", len(self.catalog.glosses))
+
+    @cached_property
+    def hierarchy(self) -> Hierarchy:
+        arrays = self.cache.get("hierarchy", lambda: index_hierarchy(self.store, self.catalog, self.settings))
+        return Hierarchy(arrays, self.catalog)
+
+    @cached_property
+    def popularity(self) -> Popularity:
+        return Popularity(
+            self.cache.get("popularity", lambda: index_popularity(self.store, self.catalog, self.settings))
+        )
+
+    @cached_property
+    def predicates(self) -> list[str]:
+        """The predicates that the sources use, the most frequent first."""
+
+        def build() -> Named:
+            used = (predicate.value for predicate, _ in select(self.store, "browse/all_predicates"))
+            return Strings.pack("iris", (iri for iri in used if not iri.startswith(OURS)))
+
+        return list(Strings(self.cache.get("predicates", build), "iris"))
+
+    @cached_property
+    def static_embeddings(self) -> StaticEmbeddings:
+        from denota.encoders.static import static_encoder
 
         catalog, encoder = self.catalog, static_encoder(self.settings.text_model)
-        return Meanings(self.shelf.get("meanings", lambda: index_meanings(catalog, encoder)), encoder)
+        arrays = self.cache.get("static-embeddings", lambda: index_static_embeddings(catalog, encoder))
+        return StaticEmbeddings(arrays, encoder)
 
     @cached_property
-    def documents(self) -> Bm25:
-        catalog = self.catalog
-        arrays = self.shelf.get("documents", lambda: index_documents(catalog, self.settings.language))
-        return Bm25(arrays, "documents", catalog.entity_count)
+    def fields(self) -> dict[str, EmbeddingField]:
+        return embedding_fields(self.folder, self.catalog, self.manifest)
 
-    @cached_property
-    def family(self) -> Family:
-        catalog = self.catalog
-        return Family(self.shelf.get("family", lambda: index_family(self.store, catalog, self.settings)))
+    def whitening(self, field: EmbeddingField) -> Whitening:
+        return Whitening(self.cache.get(f"{field.name}-whitening", lambda: index_whitening(field)))
 
-    @cached_property
-    def views(self) -> dict[str, View]:
-        return make_views(self.folder, self.catalog, self.settings)
+    def vector_index(self, field: EmbeddingField) -> VectorIndex:
+        if field.index_name not in self._vector_indexes:
+            self._vector_indexes[field.index_name] = VectorIndex(self._vector_arrays(field))
+        return self._vector_indexes[field.index_name]
 
-    def vector_index(self, view: View) -> VectorIndex:
-        if view.index_name not in self._vector_indexes:
-            self._vector_indexes[view.index_name] = VectorIndex(self._vector_arrays(view))
-        return self._vector_indexes[view.index_name]
+    def vectors(self, field: EmbeddingField, items: np.ndarray) -> np.ndarray:
+        """Where the field's index holds its vectors, they are far quicker to read there than in the store."""
+        matrix = self._vector_arrays(field).get("matrix") if field.searchable else None
+        return field.vectors(items.tolist()) if matrix is None else matrix[items]
 
-    def exact_vectors(self, view: View) -> np.ndarray | None:
-        """All of a view's vectors, where its index holds them. They are far quicker to read there than in the store."""
-        return self._vector_arrays(view).get("matrix") if view.searchable else None
-
-    def _vector_arrays(self, view: View) -> Arrays:
+    def _vector_arrays(self, field: EmbeddingField) -> Arrays:
         def build() -> Named:
-            view.encode_all()
-            return index_vectors(len(view), view.vectors)
+            field.encode_all()
+            return index_vectors(len(field), field.vectors)
 
-        return self.shelf.get(f"{view.index_name}-vectors", build)
+        return self.cache.get(f"{field.index_name}-vectors", build)

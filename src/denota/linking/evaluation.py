@@ -6,13 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from denota.errors import InputError
-from denota.kg.iris import as_iri, dbpedia_iri, require_iri
-from denota.kg.pages import Resolver
+from denota.io.tables import Table, read_table
+from denota.kg.iris import as_iri, dbpedia_iri, mint, require_iri
 from denota.kg.snapshot import Snapshot
 from denota.kg.sources.visualsem import is_mmet, mmet_pairs
-from denota.kg.vocabulary import mint
 from denota.records import Link, Tag
-from denota.tables import Table, read_table
 
 EXACT_COLUMNS = ["exact", "entity", "iri", "gold", "answer"]
 BROADER_COLUMNS = ["broader"]
@@ -34,8 +32,8 @@ class Gold:
 @dataclass
 class Evaluation:
     figures: dict[str, Any]
-    misses: list[dict[str, Any]] = field(default_factory=list)
-    tables: list[dict[str, Any]] = field(default_factory=list)  # Of tagging, when they are asked for.
+    misses: list[dict[str, Any]] = field(default_factory=list, repr=False)
+    tables: list[dict[str, Any]] = field(default_factory=list, repr=False)  # Of tagging, when they are asked for.
 
 
 def read_gold_table(path: Path) -> Table:
@@ -53,10 +51,9 @@ def gold_in(snapshot: Snapshot, table: Table) -> list[Gold]:
             answers.append([{_iri(snapshot, a) for a in row.text(c).split("|") if a.strip()} for c in columns])
         except InputError as error:
             raise InputError(f"{table.path}, line {row.line}: {error}") from error
-    resolver = Resolver(snapshot, (iri for exact, broader in answers for iri in exact | broader), senses=False)
 
     def with_targets(iris: set[str]) -> frozenset[str]:
-        return frozenset(iris | {(resolver.chain(iri) or (iri,))[-1] for iri in iris})
+        return frozenset([*iris, *snapshot.catalog.final_iris(list(iris))])
 
     return [Gold(with_targets(exact), with_targets(broader)) for exact, broader in answers]
 

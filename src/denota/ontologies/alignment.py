@@ -9,11 +9,11 @@ from urllib.parse import urljoin
 from pyoxigraph import NamedNode
 
 from denota.errors import InputError
-from denota.kg.sources.safe_xml import parse_xml, xml_bytes
-from denota.kg.sources.syntaxes import read_document, read_head, syntax_suffix
-from denota.kg.vocabulary import XSD
+from denota.io.owl import parse_xml, xml_bytes
+from denota.io.progress import counted, log
+from denota.io.syntaxes import read_head, read_whole, syntax_suffix
+from denota.kg.iris import XSD
 from denota.ontologies.mappings import Mapping, confidence_in
-from denota.progress import counted, log
 from denota.queries import PREFIXES
 from denota.records import Link, Term
 
@@ -60,7 +60,7 @@ def is_alignment(path: Path) -> bool:
 
 def read_alignment(path: Path) -> list[Mapping]:
     mappings, unknown = [], []
-    for cell in parse_xml(read_document(path), path).iter("{*}Cell"):
+    for cell in parse_xml(read_whole(path), path).iter("{*}Cell"):
         sign = re.sub(r"\s", "", cell.findtext("{*}relation") or "=")
         try:
             source, target = (_entity(cell.find(f"{{*}}entity{side}")) for side in (1, 2))

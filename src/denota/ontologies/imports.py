@@ -9,10 +9,10 @@ from urllib.parse import unquote, urlsplit
 from pyoxigraph import NamedNode
 
 from denota.errors import InputError
-from denota.kg.sources.syntaxes import MAX_DOCUMENT_BYTES
-from denota.kg.vocabulary import OWL
+from denota.io.progress import log
+from denota.io.syntaxes import MAX_DOCUMENT_BYTES
+from denota.kg.iris import OWL
 from denota.ontologies.ontology import Ontology, is_ontology_file, read_ontology
-from denota.progress import log
 
 MAX_IMPORTS = 200
 _TIMEOUT = 60

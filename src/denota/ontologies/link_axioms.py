@@ -7,16 +7,14 @@ from typing import Any
 
 from pyoxigraph import Literal, NamedNode, Triple
 
+from denota.io.progress import counted, log
 from denota.kg.entities import facts_about
-from denota.kg.iris import canonical
-from denota.kg.links import identity_holders, term_iri
+from denota.kg.iris import DN, FOAF, OWL, RDF, RDFS, RELATIONS, SKOS, XSD, Namespace, canonical, mint
+from denota.kg.saved.links import identity_holders, term_iri
 from denota.kg.snapshot import Snapshot
-from denota.kg.vocabulary import DN, FOAF, OWL, RDF, RDFS, RELATIONS, SKOS, XSD, Namespace, mint
-from denota.ontologies.axioms import annotated, annotated_pairs, declared, external
-from denota.ontologies.ontology import Ontology
+from denota.ontologies.ontology import Ontology, annotated, annotated_pairs, declared, external
 from denota.ontologies.sssom import BUILT_IN, justification
 from denota.ontologies.terms import CLASS_TYPES, PROPERTY_TYPES
-from denota.progress import counted, log
 from denota.queries import PREFIXES
 from denota.records import Link
 

@@ -6,12 +6,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from denota.io.progress import counted, log
 from denota.kg.iris import as_iri
-from denota.kg.links import term_iri
-from denota.kg.pages import Resolver
-from denota.kg.reviews import Review
+from denota.kg.saved.links import term_iri
+from denota.kg.saved.reviews import Review
 from denota.kg.snapshot import Snapshot
-from denota.progress import counted, log
 from denota.records import Relation, Term
 
 _STRENGTH = ("same", "broader", "related", "narrower")
@@ -56,9 +55,8 @@ def toward(snapshot: Snapshot, mappings: Sequence[Mapping]) -> list[Mapping]:
             for m in mappings
             if m.target and m.term.source
         ]
-    pages = {m.target: as_iri(m.target) or m.target for m in mappings if m.target}
-    resolver = Resolver(snapshot, pages.values(), senses=False)
-    ends = {target: (resolver.chain(page) or (page,))[-1] for target, page in pages.items()}
+    targets = [m.target for m in mappings if m.target]
+    ends = dict(zip(targets, snapshot.catalog.final_iris([as_iri(iri) or iri for iri in targets]), strict=True))
     return [replace(m, target=ends[m.target]) if m.target else m for m in mappings]
 
 

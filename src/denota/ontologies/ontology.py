@@ -2,28 +2,20 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from pyoxigraph import BlankNode, NamedNode, Quad, RdfFormat, parse
+from pyoxigraph import BlankNode, Literal, NamedNode, Quad, RdfFormat, Triple, parse
 from xxhash import xxh3_64_hexdigest
 
 from denota.errors import InputError
-from denota.kg.sources.syntaxes import (
-    SYNTAXES,
-    Syntax,
-    as_safe_rdf,
-    errors_of,
-    read_document,
-    syntax_of,
-    syntax_suffix,
-)
-from denota.kg.vocabulary import OURS, OWL, RDF, XSD
-from denota.progress import progress
+from denota.io.progress import progress
+from denota.io.syntaxes import SYNTAXES, Syntax, as_safe_rdf, errors_of, read_whole, syntax_of, syntax_suffix
+from denota.kg.iris import DN, OURS, OWL, RDF, XSD
 
 # Oxigraph writes "a"^^xsd:string as "a". RDF 1.1 holds them the same, but rdflib does not, so the datatype of
 # RDF/XML files, where OWL tools spell it out, travels under this name until it is written.
@@ -86,7 +78,7 @@ def read_ontology(path: Path, base: str | None = None, *, own: bool = True) -> O
     """
     if not is_ontology_file(path):
         raise InputError(f"{path}: an ontology's name should end in one of {', '.join(SYNTAXES)}")
-    base, syntax, content = base or _LOCAL + quote(path.name, errors="replace"), syntax_of(path), read_document(path)
+    base, syntax, content = base or _LOCAL + quote(path.name, errors="replace"), syntax_of(path), read_whole(path)
     with errors_of(path):
         rdf, rdf_syntax, prefixes = as_safe_rdf(content, syntax, path, base)
         if syntax == RdfFormat.RDF_XML:
@@ -113,7 +105,7 @@ def from_graph(graph: Any) -> Ontology:
 
 def _tidied(parsed: Iterable[Quad], prefix: str = "b") -> tuple[list[Quad], bool]:
     """With blank nodes numbered in order, so that a file always gives the same; and whether any IRI was relative."""
-    from denota.kg.sources.intake import local_iri  # It loads Pillow, which linking a list can do without.
+    from denota.kg.sources.ingest import local_iri  # It loads Pillow, which linking a list can do without.
 
     renamed: dict[Any, Any] = {}
 
@@ -126,3 +118,35 @@ def _tidied(parsed: Iterable[Quad], prefix: str = "b") -> tuple[list[Quad], bool
 
     quads = [Quad(*map(tidy, quad)) if "_:" in (text := str(quad)) or _LOCAL in text else quad for quad in parsed]
     return quads, any(isinstance(term, NamedNode) for term in renamed)
+
+
+def declared(kind: NamedNode, *nodes: NamedNode) -> Iterator[Triple]:
+    return (Triple(node, RDF.type, kind) for node in nodes)
+
+
+def external(kind: NamedNode, node: NamedNode) -> Iterator[Triple]:
+    """Declares something that is not the ontology's own, so that it is not linked when the export is read again."""
+    yield from declared(kind, node)
+    yield Triple(node, DN.external, Literal(True))
+    yield from declared(OWL.AnnotationProperty, DN.external)
+
+
+def annotated(statement: Triple, notes: Mapping[NamedNode, NamedNode | Literal]) -> Iterator[Triple]:
+    axiom = BlankNode(f"axiom{xxh3_64_hexdigest(str(statement).encode())}")
+    yield Triple(axiom, RDF.type, OWL.Axiom)
+    yield Triple(axiom, OWL.annotatedSource, statement.subject)
+    yield Triple(axiom, OWL.annotatedProperty, statement.predicate)
+    yield Triple(axiom, OWL.annotatedTarget, statement.object)
+    yield from (Triple(axiom, predicate, value) for predicate, value in notes.items())
+
+
+def annotated_pairs(ontology: Ontology) -> set[tuple[object, object]]:
+    """The subject and object of each statement that has annotations."""
+    targets = ontology.objects(OWL.annotatedTarget)
+    sources = ontology.objects(OWL.annotatedSource).items()
+    return {(source, target) for axiom, (source, *_) in sources for target in targets.get(axiom, ())}
+
+
+def as_quads(triples: Iterable[Triple]) -> list[Quad]:
+    """Each once, in a stable order."""
+    return [Quad(triple.subject, triple.predicate, triple.object) for triple in sorted(set(triples), key=str)]

@@ -9,11 +9,10 @@ from urllib.parse import quote
 from pyoxigraph import Literal, NamedNode, Triple
 
 from denota.errors import InputError
-from denota.kg.vocabulary import DN, OWL, RDF, RDFS
-from denota.ontologies.axioms import annotated, declared, external
-from denota.ontologies.ontology import Ontology
+from denota.io.tables import Table, whole_number
+from denota.kg.iris import DN, OWL, RDF, RDFS
+from denota.ontologies.ontology import Ontology, annotated, declared, external
 from denota.records import Term
-from denota.tables import Table, whole_number
 from denota.text import name_key
 
 OBJECT_COLUMNS = ["object", "objects", "object name"]

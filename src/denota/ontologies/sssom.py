@@ -12,13 +12,13 @@ from typing import Any
 from pyoxigraph import NamedNode
 
 from denota.errors import InputError
-from denota.formats import as_typed, write_rows
-from denota.kg.vocabulary import mint
+from denota.io.progress import counted, log
+from denota.io.rows import as_typed, write_rows
+from denota.io.tables import lines_of, read_text
+from denota.kg.iris import mint
 from denota.ontologies.mappings import Mapping, confidence_in
-from denota.progress import counted, log
 from denota.queries import PREFIXES
 from denota.records import Link, Term
-from denota.tables import lines_of, read_text
 
 BUILT_IN = {prefix: PREFIXES[prefix] for prefix in ("owl", "rdf", "rdfs", "skos", "xsd")} | {
     "semapv": "https://w3id.org/semapv/vocab/",

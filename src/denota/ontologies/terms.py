@@ -6,11 +6,10 @@ from itertools import chain, islice
 
 from pyoxigraph import Literal, NamedNode
 
-from denota.kg.iris import local_name, name_from_iri, repeats_label
+from denota.io.progress import counted, log
+from denota.kg.iris import DN, OWL, RDF, RDFS, SKOS, Namespace, local_name, name_from_iri, repeats_label
 from denota.kg.settings import Settings
-from denota.kg.vocabulary import DN, OWL, RDF, RDFS, SKOS, Namespace
 from denota.ontologies.ontology import Ontology
-from denota.progress import counted, log
 from denota.queries import PREFIXES
 from denota.records import Term
 from denota.text import in_language

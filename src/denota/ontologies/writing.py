@@ -8,13 +8,12 @@ from pathlib import Path
 from pyoxigraph import BlankNode, Literal, Quad, RdfFormat, parse, serialize
 
 from denota.errors import InputError
-from denota.kg.sources.owl import OwlSyntax, from_rdf_xml, to_rdf_xml
-from denota.kg.sources.safe_xml import parse_xml, xml_bytes
-from denota.kg.sources.syntaxes import Syntax
-from denota.kg.vocabulary import RDF, XSD
+from denota.io.owl import OwlSyntax, from_rdf_xml, parse_xml, to_rdf_xml, xml_bytes
+from denota.io.progress import counted
+from denota.io.syntaxes import Syntax
+from denota.kg.iris import RDF, XSD
 from denota.ontologies.ontology import SPELT_OUT_STRING, Ontology
 from denota.ontologies.sssom import BUILT_IN
-from denota.progress import counted
 from denota.queries import PREFIXES
 
 RDF_FORMATS: dict[str, Syntax] = {

@@ -13,7 +13,7 @@ from typing import cast
 
 from pyoxigraph import Literal, NamedNode, QuerySolution, QuerySolutions, Store
 
-from denota.progress import batches
+from denota.io.progress import batches
 from denota.text import primary_language
 
 PREFIXES = {
@@ -80,7 +80,9 @@ def select_for(store: Store, query: str, iris: Iterable[str], /, **values: Value
 
 def language_filter(language: str, variable: str = "text") -> Pattern:
     """A FILTER that keeps a variable's value where `text.in_language` would."""
-    return Pattern(bind("in_language", text=Pattern(f"?{variable}"), language=Literal(primary_language(language))))
+    return Pattern(
+        bind("build/in_language", text=Pattern(f"?{variable}"), language=Literal(primary_language(language)))
+    )
 
 
 def _written(value: Value) -> str:
@@ -93,4 +95,4 @@ def _written(value: Value) -> str:
 
 @cache
 def _template(query: str) -> Template:
-    return Template(Path(__file__).with_name(f"{query}.rq").read_text(encoding="utf-8"))
+    return Template(Path(__file__).parent.joinpath(f"{query}.rq").read_text(encoding="utf-8"))

@@ -12,10 +12,19 @@ from SPARQLWrapper import JSON, POST, SPARQLWrapper
 from SPARQLWrapper.SPARQLExceptions import SPARQLWrapperException
 
 from denota.errors import ServiceError
-from denota.progress import progress
+from denota.io.progress import progress
 from denota.queries import Pattern, Value, bind
-from denota.remote.journal import Journal
-from denota.remote.service import AGENT, TIMEOUT, Refused, Service, Unavailable, brief, check_status, require_url
+from denota.remote.service import (
+    AGENT,
+    TIMEOUT,
+    Journal,
+    Refused,
+    Service,
+    Unavailable,
+    brief,
+    check_status,
+    require_url,
+)
 
 Row = dict[str, dict[str, str]]  # As in SPARQL's JSON results.
 
@@ -55,7 +64,7 @@ class Endpoint:
 
         def text(batch: list[str], share: range) -> str:
             bounds = {"low": Literal(f"{share.start:03x}"), "high": Literal(f"{share.stop - 1:03x}g")}
-            only = Pattern(bind("remote_share", **bounds) if len(share) < _SHARES else "")
+            only = Pattern(bind("remote/share", **bounds) if len(share) < _SHARES else "")
             return bind(query, items=list(map(written, batch)), share=only, **values)  # type: ignore[arg-type]
 
         question, ordered = text(["urn:any"], range(_SHARES)), sorted(set(items))

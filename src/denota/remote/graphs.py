@@ -11,10 +11,9 @@ from typing import Protocol, TypeGuard
 from pyoxigraph import Literal, NamedNode, Quad, Triple
 
 from denota.errors import ServiceError
-from denota.kg.iris import canonical
-from denota.kg.sources.syntaxes import read_quads
-from denota.kg.vocabulary import OURS, XSD
-from denota.progress import batches, log, progress
+from denota.io.progress import batches, log, progress
+from denota.io.syntaxes import read_quads
+from denota.kg.iris import OURS, XSD, canonical
 from denota.queries import Pattern, Value, bind, language_filter
 from denota.remote import DBPEDIA
 from denota.remote.endpoint import LARGEST_BATCH, Endpoint, Row
@@ -70,7 +69,7 @@ class EndpointGraph:
         if self._endpoint.url != DBPEDIA:  # Where every name has a language of its own.
             forms += [Literal, _typed_string, partial(Literal, language="mul")]
         for predicate, form in product(self._present(predicates), forms):
-            for row in self._endpoint.select_for("remote_inward", names, form, predicate=predicate):
+            for row in self._endpoint.select_for("remote/inward", names, form, predicate=predicate):
                 if isinstance(page := self._term(row, "value"), NamedNode):
                     yield row["item"]["value"], page.value
 
@@ -91,14 +90,14 @@ class EndpointGraph:
     def outward(self, iris: Collection[str], predicates: Predicates) -> Iterator[Triple]:
         language = language_filter(self._language, "value")
         for predicate in self._present(predicates):
-            for row in self._endpoint.select_for("remote_outward", iris, predicate=predicate, in_language=language):
+            for row in self._endpoint.select_for("remote/outward", iris, predicate=predicate, in_language=language):
                 item, value = self._term(row, "item"), self._term(row, "value")
                 if isinstance(item, NamedNode) and value is not None:
                     yield Triple(item, predicate, value)
 
     def inward(self, iris: Collection[str], predicates: Predicates) -> Iterator[Triple]:
         for predicate in self._present(predicates):
-            for row in self._endpoint.select_for("remote_inward", iris, predicate=predicate):
+            for row in self._endpoint.select_for("remote/inward", iris, predicate=predicate):
                 item, value = self._term(row, "item"), self._term(row, "value")
                 if isinstance(item, NamedNode) and isinstance(value, NamedNode):
                     yield Triple(value, predicate, item)
@@ -106,16 +105,16 @@ class EndpointGraph:
     def inward_counts(self, iris: Collection[str], predicates: Predicates) -> Counter[str]:
         counts = Counter[str]()
         for predicate in self._present(predicates):
-            for row in self._endpoint.select_for("remote_inward_counts", iris, predicate=predicate):
+            for row in self._endpoint.select_for("remote/inward_counts", iris, predicate=predicate):
                 counts[row["item"]["value"]] += int(row["count"]["value"])
         return counts
 
     def _search(self, words: list[str], predicate: NamedNode, indexed: bool) -> list[str]:
         expression = Literal(" OR ".join(f"'{word}'" for word in words))
         rows = self._endpoint.select(
-            "remote_names_ending",
+            "remote/names_ending",
             predicate=predicate,
-            indexed=Pattern(bind("remote_text_index", expression=expression) if indexed else ""),
+            indexed=Pattern(bind("remote/text_index", expression=expression) if indexed else ""),
             in_language=language_filter(self._language),
             words=Pattern(", ".join(str(Literal(word)) for word in words)),
         )
@@ -124,7 +123,7 @@ class EndpointGraph:
     def _present(self, predicates: Predicates) -> Iterator[NamedNode]:
         for predicate in predicates:
             if predicate not in self._used:
-                self._used[predicate] = bool(self._endpoint.select("remote_uses", predicate=predicate))
+                self._used[predicate] = bool(self._endpoint.select("remote/uses", predicate=predicate))
             if self._used[predicate]:
                 yield predicate
 

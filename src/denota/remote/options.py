@@ -1,54 +1,47 @@
-"""Which part of a large graph is wanted, and which of DBpedia's files."""
+"""Which part of a large graph is wanted, and from where."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from os import PathLike
-from typing import Any
+from typing import Annotated, TypedDict
 
-from denota.errors import InputError
-from denota.remote import DATABUS
+from denota.kg.options import SettingOptions
+from denota.ontologies.options import ReadOptions
+from denota.options import Option, Place
+from denota.remote import DATABUS, DBPEDIA
 
 MAX_DISTANCE = 3
 MAX_DEPTH = 12  # Of a hierarchy, up or down.
 
 
-@dataclass(frozen=True, kw_only=True)
-class SubsetOptions:
-    """A subset has the entities that any of `terms`, `types` and `categories` selects."""
+class SelectionOptions(TypedDict, total=False):
+    """for a subset, which has what any of these and the terms select"""
 
-    terms: Any = None  # A list, table or ontology: a path, a graph, or a list of texts or `Term`s.
-    distance: int = 0  # How many links to follow from the terms' candidates.
-    types: Sequence[str] = ()
-    categories: Sequence[str] = ()
-    depth: int = 2  # How many levels of subcategories count.
-    thumbnails: bool = False
-
-    def __post_init__(self) -> None:
-        for name, most in (("distance", MAX_DISTANCE), ("depth", MAX_DEPTH)):
-            if not 0 <= getattr(self, name) <= most:
-                raise InputError(f"{name} must be from 0 to {most}")
-        for name in ("types", "categories"):
-            if isinstance(getattr(self, name), str):
-                object.__setattr__(self, name, [getattr(self, name)])
-        if self.distance and self.terms is None:
-            raise InputError("the option distance needs terms to measure from")
-        if self.depth != SubsetOptions.depth and not self.categories:
-            raise InputError("the option depth needs a category")
-
-    @property
-    def selects(self) -> bool:
-        return self.terms is not None or bool(self.types or self.categories)
+    distance: Annotated[int, Option(0, "also what is up to N links from the candidates", "N", within=(0, MAX_DISTANCE))]
+    types: Annotated[Sequence[str], Option((), "the instances of a class", "IRI", flag="--type")]
+    categories: Annotated[Sequence[str], Option((), "the members of a category", "IRI", flag="--category")]
+    depth: Annotated[int, Option(2, "how many levels of subcategories count", "N", within=(0, MAX_DEPTH))]
 
 
-@dataclass(frozen=True, kw_only=True)
-class DownloadOptions:
-    databus: str = DATABUS
-    version: str | None = None  # Take no file newer than this, such as 2021.06.01.
-    into: str | PathLike[str] | None = None  # By default, beside the knowledge base.
-    page_links: bool = True
-    anchor_texts: bool = False
+class EndpointOptions(TypedDict, total=False):
+    endpoint: Annotated[str, Option(DBPEDIA, "a SPARQL endpoint", "URL")]
+    graph: Annotated[str | None, Option(None, "the endpoint's graph to read (default: its default graph)", "IRI")]
+    thumbnails: Annotated[bool, Option(False, "also fetch a picture of each entity, for tagging")]
 
-    def __post_init__(self) -> None:
-        if self.version is not None and not re.fullmatch(r"\d{4}(\.\d\d){0,2}", self.version):
-            raise InputError(f"{self.version!r} is not a version such as 2021.06.01, 2021.06 or 2021")
+
+class DatabusOptions(TypedDict, total=False):
+    into: Annotated[Place | None, Option(None, "where the dumps are kept (default: KB-dumps)", "DIR")]
+    version: Annotated[str | None, Option(None, "take no file newer than this, such as 2021.06.01")]
+    page_links: Annotated[bool, Option(True, "leave out the page links, which are the largest file")]
+    anchor_texts: Annotated[bool, Option(False, "add the texts of links, for the method lookup")]
+    databus: Annotated[str, Option(DATABUS, "another Databus with the same layout", "URL")]
+
+
+class CutOptions(SelectionOptions, ReadOptions, SettingOptions, total=False):
+    pass
+
+
+class PullOptions(EndpointOptions, CutOptions, total=False):
+    pass
+
+
+class DownloadOptions(DatabusOptions, CutOptions, total=False):
+    pass

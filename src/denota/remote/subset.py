@@ -6,14 +6,19 @@ from collections.abc import Collection, Iterable, Iterator
 from pyoxigraph import Literal, NamedNode, Triple
 
 from denota.errors import InputError
+from denota.io.progress import counted, log
 from denota.kg.indexes.catalog import MAX_REDIRECTS
+from denota.kg.iris import ANCHOR_TEXT, DN, RDF, Namespace
 from denota.kg.settings import Settings
-from denota.kg.vocabulary import DN, RDF
-from denota.progress import counted, log
 from denota.remote.graphs import Graph, Predicates, ending
 from denota.remote.options import MAX_DEPTH
-from denota.remote.vocabulary import ANCHOR_TEXT, MEMBERSHIP
 from denota.text import split_qualifier
+
+_DBO = Namespace("dbo")
+
+THUMBNAIL = _DBO.thumbnail
+MEMBERSHIP = (RDF.type, Namespace("dct").subject)  # The `broader` predicates that lead from a member to its set.
+
 
 MAX_COMPOUNDS = 30  # For each word.
 MAX_ANCESTORS = 50_000  # Wikipedia's categories widen for ever.

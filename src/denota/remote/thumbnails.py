@@ -13,16 +13,15 @@ from requests import PreparedRequest, Response, TooManyRedirects
 from requests.adapters import HTTPAdapter
 
 from denota.errors import InputError, ServiceError
-from denota.files import write_atomically
+from denota.io.files import write_atomically
+from denota.io.pictures import decode, suffix_of
+from denota.io.progress import counted, log, progress
+from denota.kg.iris import FOAF
 from denota.kg.settings import Settings
-from denota.kg.sources.intake import picture_key
-from denota.kg.vocabulary import FOAF
-from denota.pictures import decode, suffix_of
-from denota.progress import counted, log, progress
+from denota.kg.sources.ingest import picture_key
 from denota.remote.graphs import Graph
-from denota.remote.journal import Journal
-from denota.remote.service import TIMEOUT, Refused, Service, check_status
-from denota.remote.vocabulary import THUMBNAIL
+from denota.remote.service import TIMEOUT, Journal, Refused, Service, check_status
+from denota.remote.subset import THUMBNAIL
 
 MAX_BYTES = 20 * 2**20
 MAX_FAILURES_IN_A_ROW = 3

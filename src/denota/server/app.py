@@ -19,24 +19,24 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from denota import __version__
 from denota.api import KnowledgeBase
+from denota.encoders.models import text_encoder
 from denota.errors import DenotaError, InputError
-from denota.kg.browse import completions, predicates
-from denota.models.encoders import text_encoder
-from denota.progress import log
-from denota.server import browsing, exporting, linking, reconciliation, reviewing
-from denota.server.context import Context
-from denota.server.endpoint import Endpoint
+from denota.io.progress import log
+from denota.server.api import reviewing, routes
 from denota.server.forms import explain
 from denota.server.guard import Guard
-from denota.server.options import ServerOptions
-from denota.server.query_pool import QueryPool
+from denota.server.options import ServerOptions, is_exposed
+from denota.server.reconcile.routes import router as reconciliation
+from denota.server.sparql.endpoint import Endpoint
+from denota.server.sparql.pool import QueryPool
+from denota.server.state import ServerState
 
 STATIC = Path(__file__).with_name("static")
 
 
-def create_app(kb: KnowledgeBase, options: ServerOptions) -> ASGIApp:
-    context = Context(kb, options)
-    pool = QueryPool(kb, options, context.models)
+def create_app(kb: KnowledgeBase, options: ServerOptions, token: str | None) -> ASGIApp:
+    state = ServerState(kb, options)
+    pool = QueryPool(kb, options, state.models)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -47,9 +47,9 @@ def create_app(kb: KnowledgeBase, options: ServerOptions) -> ASGIApp:
 
     # FastAPI's own documentation pages load from a CDN, so the page shows /openapi.json itself.
     app = FastAPI(title="denota", version=__version__, lifespan=lifespan, docs_url=None, redoc_url=None)
-    app.state.context = context
-    for module in (linking, reviewing, exporting, browsing, reconciliation):
-        app.include_router(module.router)
+    app.state.denota = state
+    for router in (routes.router, reviewing.router, reconciliation):
+        app.include_router(router)
     app.add_route("/", lambda _: FileResponse(STATIC / "index.html"), include_in_schema=False)
     app.add_route("/docs", lambda _: RedirectResponse("/#/api"), include_in_schema=False)
     app.mount("/static", StaticFiles(directory=STATIC))
@@ -63,28 +63,28 @@ def create_app(kb: KnowledgeBase, options: ServerOptions) -> ASGIApp:
         await (endpoint.handle if scope.get("path") in ("/sparql", "/sparql/") else app)(scope, receive, send)
 
     shared: ASGIApp = route
-    if options.allow_origins:
-        shared = CORSMiddleware(route, options.allow_origins, ["GET", "POST"], ["*"])
-    return Guard(shared, options)
+    if options["allow_origins"]:
+        shared = CORSMiddleware(route, options["allow_origins"], ["GET", "POST"], ["*"])
+    return Guard(shared, options, token)
 
 
 def listen(options: ServerOptions) -> socket.socket:
     try:
-        family = socket.AF_INET6 if ":" in options.host else socket.AF_INET
-        return socket.create_server((options.host, options.port), family=family, backlog=1024)
+        family = socket.AF_INET6 if ":" in options["host"] else socket.AF_INET
+        return socket.create_server((options["host"], options["port"]), family=family, backlog=1024)
     except OSError as error:
-        place = f"{options.host}, port {options.port}"
+        place = f"{options['host']}, port {options['port']}"
         raise InputError(f"cannot listen on {place} ({error.strerror}); choose with --host and --port") from error
 
 
-def serve(kb: KnowledgeBase, options: ServerOptions, listener: socket.socket) -> None:
+def serve(kb: KnowledgeBase, options: ServerOptions, token: str | None, listener: socket.socket) -> None:
     sys.setswitchinterval(0.001)  # Or each step of a quick request would wait 5 ms for a thread that is linking.
     config = uvicorn.Config(
-        create_app(kb, options),
+        create_app(kb, options, token),
         log_level="warning",
         access_log=False,
         server_header=False,
-        proxy_headers=options.exposed,
+        proxy_headers=is_exposed(options),
         ws="none",
         timeout_graceful_shutdown=3,
     )
@@ -101,8 +101,7 @@ def _warm_up(kb: KnowledgeBase) -> None:
     """Load what the first requests will need. The picture model is large, so it waits for a picture."""
     try:
         kb.link(["warm up"])
-        completions(kb.snapshot())
-        predicates(kb.snapshot())
+        _ = kb.snapshot().completions, kb.snapshot().predicates
         text_encoder(kb.snapshot().settings.text_model).encode(["warm up"])
     except DenotaError as error:
         log.warning("%s", error)

@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from denota.server.options import ServerOptions
+from denota.server.options import ServerOptions, is_exposed
 
 MAX_BODY_MB = 1
 MAX_UPLOAD_MB = 32
@@ -16,10 +16,11 @@ _READING = ("GET", "HEAD", "OPTIONS", "POST")  # No route writes on a POST.
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, options: ServerOptions) -> None:
-        self._app, self._options = app, options
-        self._names = {name.lower() for name in ("localhost", options.host, *options.allow_hosts)}
-        framers = " ".join(("'self'", *options.allow_origins))
+    def __init__(self, app: ASGIApp, options: ServerOptions, token: str | None) -> None:
+        """`token` is what a request must show in order to write."""
+        self._app, self._options, self._token = app, options, token
+        self._names = {name.lower() for name in ("localhost", options["host"], *options["allow_hosts"])}
+        framers = " ".join(("'self'", *options["allow_origins"]))
         policy = f"default-src 'self'; img-src 'self' blob:; base-uri 'none'; frame-ancestors {framers}"
         self._headers = [
             (b"content-security-policy", policy.encode()),
@@ -76,18 +77,20 @@ class Guard:
             origin = "/".join(headers.get("referer", "null").split("/")[:3])
         elif origin.partition("://")[2] == headers.get("host"):
             return False
-        if not {origin, "*"} & set(self._options.allow_origins):
+        if not {origin, "*"} & set(self._options["allow_origins"]):
             raise HTTPException(403, f"requests from {origin} are not allowed; start with --allow-origin {origin}")
         return True
 
     def _check_writer(self, headers: Headers, foreign: bool) -> None:
         options = self._options
-        if options.read_only or foreign:
-            raise HTTPException(403, "this server is read-only" if options.read_only else "other sites may only read")
-        if options.token or options.exposed:
+        if options["read_only"] or foreign:
+            raise HTTPException(
+                403, "this server is read-only" if options["read_only"] else "other sites may only read"
+            )
+        if self._token or is_exposed(options):
             scheme, _, shown = headers.get("authorization", "").partition(" ")
             if not (
-                options.token and scheme.lower() == "bearer" and compare_digest(shown.encode(), options.token.encode())
+                self._token and scheme.lower() == "bearer" and compare_digest(shown.encode(), self._token.encode())
             ):
                 raise HTTPException(401, "writing needs the server's token", {"WWW-Authenticate": "Bearer"})
 

@@ -1,36 +1,31 @@
 """How the server is to run."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from ipaddress import ip_address
+from typing import Annotated, TypedDict
 
-from denota.errors import InputError
+from denota.options import Option
+
+_ORIGIN = "let this site read, such as OpenRefine at http://127.0.0.1:3333"
+_HOST = "answer to this host name too, such as a proxy's"
+_MOST = 10**6
 
 
-@dataclass(frozen=True, kw_only=True)
-class ServerOptions:
-    host: str = "127.0.0.1"
-    port: int = 8765
-    allow_origins: tuple[str, ...] = ()  # Other sites that may read.
-    allow_hosts: tuple[str, ...] = ()  # Names that the server answers to, besides localhost and addresses.
-    token: str | None = None  # What a request must show in order to write.
-    read_only: bool = False
-    query_seconds: float = 30
-    query_megabytes: int = 1024
-    query_processes: int = 8
+class ServerOptions(TypedDict, total=False):
+    host: Annotated[str, Option("127.0.0.1", "off loopback, writing needs a token", "ADDRESS")]
+    port: Annotated[int, Option(8765, "0 takes any free port", "N", within=(0, 65535))]
+    read_only: Annotated[bool, Option(False, "refuse to save links, tags and decisions")]
+    allow_origins: Annotated[Sequence[str], Option((), _ORIGIN, "ORIGIN", flag="--allow-origin")]
+    allow_hosts: Annotated[Sequence[str], Option((), _HOST, "NAME", flag="--allow-host")]
+    query_seconds: Annotated[float, Option(30.0, "for one SPARQL query", "S", within=(0.001, _MOST))]
+    query_megabytes: Annotated[int, Option(1024, "for one SPARQL query", "MB", within=(1, _MOST))]
+    query_processes: Annotated[int, Option(8, "SPARQL queries at once", "N", within=(1, _MOST))]
 
-    def __post_init__(self) -> None:
-        if min(self.query_seconds, self.query_megabytes, self.query_processes) <= 0:
-            raise InputError("the limits on queries must be greater than 0")
-        if not 0 <= self.port < 2**16:
-            raise InputError("the port must be from 0 to 65535")
-        for origin in self.allow_origins:
-            if origin != "*" and (not origin.startswith(("http://", "https://")) or origin.count("/") != 2):
-                raise InputError(f"{origin} is not an origin, such as http://127.0.0.1:3333")
 
-    @property
-    def exposed(self) -> bool:
-        """Whether other machines can reach it, directly or through a proxy."""
-        try:
-            return bool(self.allow_hosts) or not (self.host == "localhost" or ip_address(self.host).is_loopback)
-        except ValueError:
-            return True
+def is_exposed(options: ServerOptions) -> bool:
+    """Whether other machines can reach it, directly or through a proxy."""
+    try:
+        is_local = options["host"] == "localhost" or ip_address(options["host"]).is_loopback
+    except ValueError:
+        return True
+    return bool(options["allow_hosts"]) or not is_local

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import platformdirs
 
-from denota.kg.manifest import FILE_NAME
-from denota.progress import log
+from denota.io.progress import log
+from denota.kg.store.manifest import FILE_NAME
 
 SOURCES = [Path(__file__).with_name(name) for name in ("things.tsv", "pages.ttl")]
 
@@ -18,5 +18,5 @@ def starter_folder() -> Path:
     if not (folder / FILE_NAME).exists():
         from denota.kg.build import add_sources
 
-        add_sources(folder, SOURCES, [])
+        add_sources(folder, SOURCES, {})
     return folder

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from denota.kg.indexes.shelf import Arrays
+from denota.kg.indexes.cache import Arrays
 
 Named = Iterator[tuple[str, np.ndarray]]
 

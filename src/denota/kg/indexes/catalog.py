@@ -4,9 +4,10 @@ A page is an entity, a redirect or a disambiguation page. Entities come first, i
 """
 
 from enum import IntEnum
+from functools import cached_property
 
 from denota.kg.indexes.arrays import Postings, Strings
-from denota.kg.indexes.shelf import Arrays
+from denota.kg.indexes.cache import Arrays
 
 MAX_REDIRECTS = 32
 
@@ -48,11 +49,36 @@ class Catalog:
         self.children = arrays["children"]
         self.topical_predicates = set(Strings(arrays, "topical_predicates"))  # Those that lead to any topic.
         self.namespaces = list(Strings(arrays, "namespaces"))  # How the entities' IRIs most often begin.
-        self.replaced = arrays["replaced"]  # The pages that are deprecated resources with a successor.
+        self._next_pages = arrays["next_pages"].data  # Where each page redirects, which for most is to itself.
+        self._successions = arrays["successions"]  # Pairs of a deprecated resource and what replaces it.
         self.entity_count = len(self.name_offsets) - 1
 
     def rows(self, iris: list[str]) -> list[int | None]:
         return [found[0] if found else None for found in self._by_iri.find(iris)]
+
+    def entities(self, iris: list[str]) -> list[int | None]:
+        """The entity that each IRI is, or redirects to."""
+        ends = (row if row is None or row < self.entity_count else self.chain(row)[-1] for row in self.rows(iris))
+        return [end if self.is_entity(end) else None for end in ends]
+
+    def final_iris(self, iris: list[str]) -> list[str]:
+        """As `entities`, but an IRI that leads to none stays as it is."""
+        return [iri if row is None else self.iris[row] for iri, row in zip(iris, self.entities(iris), strict=True)]
+
+    def chain(self, page: int) -> list[int]:
+        """A page and those that it redirects to in turn, up to the last before they would go round in a circle."""
+        pages = [page]
+        while (page := self._next_pages[page]) not in pages and page < len(self.iris) and len(pages) <= MAX_REDIRECTS:
+            pages.append(page)
+        return pages
+
+    @cached_property
+    def successors(self) -> dict[int, list[int]]:
+        """For each deprecated resource, the pages that replace it in the end."""
+        found: dict[int, list[int]] = {}
+        for page, successor in self._successions[self._successions.max(1, initial=0) < len(self.iris)].tolist():
+            found.setdefault(page, []).append(self.chain(successor)[-1])
+        return found
 
     def is_entity(self, page: int | None) -> bool:
         return page is not None and page < self.entity_count

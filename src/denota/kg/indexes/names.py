@@ -1,18 +1,18 @@
-"""Finding names however they are spelt: by key, by stems in any order, by shared words, and despite a typing slip."""
+"""Indexes of words: names by key, stem and spelling, names by their start, and BM25 over names and glosses."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 
 import numpy as np
 
-from denota.kg.indexes.arrays import Bm25, Named, Postings, Strings
-from denota.kg.indexes.catalog import Catalog
-from denota.kg.indexes.shelf import Arrays
-from denota.notation import plain_notation
-from denota.progress import progress
-from denota.text import split_place, split_qualifier, stems, words
+from denota.io.progress import progress
+from denota.kg.indexes.arrays import Bm25, Named, Postings, Strings, best
+from denota.kg.indexes.cache import Arrays
+from denota.kg.indexes.catalog import Catalog, NameKind
+from denota.text import name_key, plain_notation, split_place, split_qualifier, stems, words
 
 _SPELLING_LENGTHS = range(3, 25)
 _NAMES_KEPT = 24
@@ -112,3 +112,46 @@ def _index_stems(catalog: Catalog, keys: Strings) -> Named:
 
 def _deletions(word: str) -> set[str]:
     return {word, *(word[:at] + word[at + 1 :] for at in range(len(word)))}
+
+
+class Completions:
+    def __init__(self, arrays: Arrays) -> None:
+        self._keys, self._entities, self._merits = Strings(arrays, "keys"), arrays["entities"], arrays["merits"]
+
+    def complete(self, prefix: str, count: int) -> list[int]:
+        """The entities of the `count` likeliest names that begin with `prefix`."""
+        key = name_key(prefix)
+        start, end = bisect_left(self._keys, key), bisect_left(self._keys, key + "\U0010ffff")
+        return self._entities[start + best(self._merits[start:end], count)].tolist()
+
+
+def index_completions(catalog: Catalog) -> Named:
+    from denota.kg.indexes.statements import column, lengths, order_by, packed
+
+    names_of_each = np.diff(catalog.name_offsets)
+    entities = np.repeat(np.arange(catalog.entity_count, dtype=np.int32), names_of_each)
+    keys = column(
+        name_key(catalog.names[row]) for row in progress("Sorting names", "names", items=range(len(entities)))
+    )
+    order = order_by(keys)
+    # Short labels of well-known entities come first.
+    prior = np.log(names_of_each + catalog.inward_links + catalog.children)
+    is_label = catalog.name_kinds[: len(keys)] == NameKind.LABEL
+    merits = prior[entities] + 3 * is_label - 0.2 * lengths(keys)
+    yield from packed("keys", keys, order)
+    yield "entities", entities[order]
+    yield "merits", merits[order].astype(np.float32)
+
+
+_NAMES_IN_A_DOCUMENT = 12
+
+
+def index_entity_words(catalog: Catalog, language: str) -> Named:
+    entities = progress("Indexing glosses", "entities", items=range(catalog.entity_count))
+    texts = (" ".join(catalog.names_of(e, _NAMES_IN_A_DOCUMENT) + catalog.glosses_of(e)) for e in entities)
+    return Bm25.pack_documents("words", (stems(words(text), language) for text in texts))
+
+
+def index_gloss_words(catalog: Catalog, language: str) -> Named:
+    glosses = progress("Indexing glosses", "glosses", items=catalog.glosses)
+    return Bm25.pack_documents("words", (stems(words(gloss), language) for gloss in glosses))

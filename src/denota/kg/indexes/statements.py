@@ -1,19 +1,66 @@
-"""Reading the whole store by SPARQL: every resource that may be a page gets a number, with its texts and edges."""
+"""Reading the whole store by SPARQL into Arrow columns, which take a third of the memory of Python's strings."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyoxigraph import NamedNode, Store
 
+from denota.io.progress import batches, progress
+from denota.kg.indexes.arrays import Named
 from denota.kg.indexes.catalog import NameKind
-from denota.kg.indexes.columns import BATCH, Column, column, joined, release_memory
+from denota.kg.iris import Namespace
 from denota.kg.settings import Settings
-from denota.kg.vocabulary import Namespace
-from denota.progress import batches, progress
-from denota.queries import Pattern, bind, language_filter, select
+from denota.queries import language_filter, select
+
+Column: TypeAlias = pa.LargeStringArray
+BATCH = 50_000
+
+
+def column(strings: Iterable[str]) -> Column:
+    return joined([pa.array(batch, pa.large_string()) for batch in batches(strings, BATCH)])
+
+
+def joined(columns: list[Column]) -> Column:
+    return pa.concat_arrays(columns) if columns else pa.array([], pa.large_string())
+
+
+def each(strings: Column) -> Iterator[str]:
+    for start in range(0, len(strings), BATCH):
+        yield from strings.slice(start, BATCH).to_pylist()
+
+
+def lengths(strings: Column) -> np.ndarray:
+    return pc.utf8_length(strings).to_numpy()
+
+
+def order_by(*keys: np.ndarray | Column) -> np.ndarray:
+    """Positions sorted by the first key, then the next. Equal rows keep their order, and strings go by code point."""
+    names = list(map(str, range(len(keys))))
+    order = pc.sort_indices(pa.record_batch(list(keys), names), [(name, "ascending") for name in names])
+    return order.to_numpy().view(np.int64)
+
+
+def positions(strings: Column, among: Column) -> np.ndarray:
+    """Where each string is in `among`, or -1."""
+    return pc.index_in(strings, among).fill_null(-1).to_numpy()
+
+
+def packed(name: str, strings: Column, rows: np.ndarray) -> Named:
+    """Some of the strings, as the arrays that `Strings` reads."""
+    _, offsets, content = strings.take(rows).buffers()
+    ends = np.frombuffer(offsets, np.int64, len(rows) + 1)
+    yield f"{name}.bytes", np.frombuffer(content, np.uint8, ends[-1])
+    yield f"{name}.offsets", ends
+
+
+def release_memory() -> None:
+    """Arrow keeps what it has freed for its own later use, unless told."""
+    pa.default_memory_pool().release_unused()
+
 
 _SKOSXL = Namespace("skosxl")
 
@@ -46,7 +93,7 @@ class Statements:
     texts: dict[str, Texts]  # Labels, aliases, glosses and pictures.
     redirects: np.ndarray  # Pairs of numbers.
     listings: np.ndarray
-    replaced: np.ndarray  # The numbers of the redirects and lists that are deprecated resources.
+    successions: np.ndarray  # Those of the redirects and listings that lead from a deprecated resource.
 
 
 def read_statements(store: Store, settings: Settings) -> Statements:
@@ -62,12 +109,8 @@ def read_statements(store: Store, settings: Settings) -> Statements:
             owners, written, ranks = zip(*batch, strict=True)
             found[kind].append((column(written), mentions.add(owners), np.array(ranks, np.int16)))
     redirects, listings = (mentions.add(_edge_ends(store, settings, role)) for role in ("redirect", "disambiguates"))
-    successions = mentions.add(
-        node.value
-        for pair in select(store, "all_replacements", replacement=Pattern(bind("replacement")))
-        for node in pair
-    )
-    mentions.add(resource.value for (resource,) in select(store, "declared"))
+    successions = mentions.add(node.value for pair in select(store, "build/replacements") for node in pair)
+    mentions.add(resource.value for (resource,) in select(store, "build/declared"))
     iris, numbers = mentions.numbered()
     texts = {
         kind: Texts.join([Texts(written, numbers[span], ranks) for written, span, ranks in found.pop(kind)])
@@ -77,7 +120,7 @@ def read_statements(store: Store, settings: Settings) -> Statements:
     moved, listed, replaced = (numbers[span].reshape(-1, 2) for span in (redirects, listings, successions))
     was_split = np.bincount(replaced[:, 0])[replaced[:, 0]] > 1
     moved, listed = np.concatenate([moved, replaced[~was_split]]), np.concatenate([listed, replaced[was_split]])
-    return Statements(iris, texts, moved, listed, np.unique(replaced[:, 0]))
+    return Statements(iris, texts, moved, listed, replaced)
 
 
 class _Mentions:
@@ -102,7 +145,7 @@ class _Mentions:
 
 def _text_queries(store: Store, settings: Settings) -> Iterator[tuple[str, Iterable[tuple[str, str, int]]]]:
     """Each kind of text, as rows of a resource, a text and its rank."""
-    doubted = {(resource.value, text.value) for resource, text in select(store, "doubted_synonyms")}
+    doubted = {(resource.value, text.value) for resource, text in select(store, "build/doubted_synonyms")}
     # Under one predicate, the very language that was asked for comes before its other forms and `mul`.
     own_tags = (None, settings.language)
 
@@ -119,18 +162,20 @@ def _text_queries(store: Store, settings: Settings) -> Iterator[tuple[str, Itera
         for iri, text, _ in found(query, path):
             yield iri, text, NameKind.LOOSE_ALIAS if (iri, text) in doubted else kind
 
-    yield "labels", ranked("all_xl_texts", _SKOSXL.prefLabel, 0)
-    yield "aliases", aliases("all_xl_texts", _SKOSXL.altLabel, NameKind.ALIAS)
+    yield "labels", ranked("build/all_xl_texts", _SKOSXL.prefLabel, 0)
+    yield "aliases", aliases("build/all_xl_texts", _SKOSXL.altLabel, NameKind.ALIAS)
     for texts, role in (("labels", "name"), ("glosses", "gloss")):
         for rank, predicate in enumerate(settings.predicates(role)):
-            yield texts, ranked("all_texts", predicate, rank)
+            yield texts, ranked("build/all_texts", predicate, rank)
     for role in ("alias", "loose_alias", "narrow_alias"):
         for predicate in settings.predicates(role):
-            yield "aliases", aliases("all_texts", predicate, NameKind[role.upper()])
-    yield "pictures", ((row["entity"].value, row["file"].value, 0) for row in select(store, "pictures"))
+            yield "aliases", aliases("build/all_texts", predicate, NameKind[role.upper()])
+    yield "pictures", ((row["entity"].value, row["file"].value, 0) for row in select(store, "build/pictures"))
 
 
 def _edge_ends(store: Store, settings: Settings, role: str) -> Iterator[str]:
-    for start, end in progress("Reading links", "links", items=select(store, "all_edges", path=settings.path(role))):
+    for start, end in progress(
+        "Reading links", "links", items=select(store, "build/all_edges", path=settings.path(role))
+    ):
         yield start.value
         yield end.value

@@ -1,16 +1,23 @@
-"""Nearest-neighbour search: exact for a small index, and by faiss for a large one."""
+"""Indexes of vectors: nearest neighbours, a static embedding of each entity, and whitening."""
 
 import io
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from denota.encoders.backend import unit
+from denota.io.progress import batches, progress
+from denota.kg.embeddings import EmbeddingField
 from denota.kg.indexes.arrays import Named, best
-from denota.kg.indexes.shelf import Arrays
-from denota.progress import batches, progress
+from denota.kg.indexes.cache import Arrays
+from denota.kg.indexes.catalog import Catalog
+
+if TYPE_CHECKING:
+    from denota.encoders.static import StaticEncoder
 
 EXACT_UP_TO = 200_000
+PROBES = 160
 
 
 class VectorIndex:
@@ -23,7 +30,7 @@ class VectorIndex:
             reader = faiss.ZeroCopyIOReader(faiss.swig_ptr(self._mapped), len(self._mapped))  # type: ignore[attr-defined]
             self._faiss = faiss.read_index(reader)
 
-    def nearest(self, queries: np.ndarray, count: int, probes: int = 160) -> list[np.ndarray]:
+    def nearest(self, queries: np.ndarray, count: int, probes: int = PROBES) -> list[np.ndarray]:
         """The rows nearest to each query, best first. A large index looks in `probes` of its clusters."""
         if self._matrix is None:
             import faiss
@@ -54,3 +61,66 @@ def index_vectors(count: int, vectors_of: Callable[[Sequence[int]], np.ndarray])
     written = io.BytesIO()  # `serialize_index` would hold two more copies.
     faiss.write_index(index, faiss.PyCallbackIOWriter(written.write))  # type: ignore[attr-defined]
     yield "faiss", np.frombuffer(written.getbuffer(), np.uint8)
+
+
+_NAMES = 6
+_GLOSS_CHARACTERS = 200
+_NAMES_WEIGHT = 0.6
+
+
+class StaticEmbeddings:
+    def __init__(self, arrays: Arrays, encoder: "StaticEncoder") -> None:
+        self.encoder, self._steps = encoder, arrays["steps"]
+        self.index = VectorIndex(arrays)
+        self.centre = arrays["centre"]  # Of all entities: what a cosine to a list must beat to mean anything.
+
+    def of(self, entities: Sequence[int] | np.ndarray) -> np.ndarray:
+        return _vectors(self._steps, entities)
+
+
+def index_static_embeddings(catalog: Catalog, encoder: "StaticEncoder") -> Named:
+    steps = np.empty((catalog.entity_count, encoder.encode([""]).shape[1]), np.int8)
+    for entities in batches(progress("Embedding entities", "entities", items=range(catalog.entity_count)), 50_000):
+        glosses = encoder.encode([f"{catalog.labels[e]} {catalog.gloss_of(e)[:_GLOSS_CHARACTERS]}" for e in entities])
+        vectors = glosses + _NAMES_WEIGHT * encoder.encode([" ".join(catalog.names_of(e, _NAMES)) for e in entities])
+        steps[entities] = np.rint(vectors * 127 / np.abs(vectors).max(1, keepdims=True).clip(1e-9))
+    yield "steps", steps
+    yield "centre", _vectors(steps, range(0, len(steps), len(steps) // 20_000 + 1)).mean(0)
+    yield from index_vectors(len(steps), lambda entities: _vectors(steps, entities))
+
+
+def _vectors(steps: np.ndarray, entities: Sequence[int] | np.ndarray) -> np.ndarray:
+    return unit(steps[np.asarray(entities, int)].astype(np.float32))
+
+
+_SAMPLE = 2048
+_CROWD = 5
+_FEW = 20  # A mean of about this many vectors is half trusted.
+
+
+class Whitening:
+    def __init__(self, arrays: Arrays) -> None:
+        self._sample, self._owners = arrays["sample"], arrays["owners"]
+        self._mean, self._whitening = arrays["mean"], arrays["whitening"]
+
+    def whitened(self, vectors: np.ndarray) -> np.ndarray:
+        """Unit vectors in which what is common in this knowledge base counts for less."""
+        return unit((vectors - self._mean) @ self._whitening)
+
+    def hubness(self, vectors: np.ndarray, entities: np.ndarray) -> np.ndarray:
+        """How near each entity's vector is to the items of others. What is near to everything is a likely false hit."""
+        cosines = np.where(entities[:, None] == self._owners, 0, vectors @ self._sample.T)
+        crowd = min(_CROWD, len(self._sample))
+        return np.partition(cosines, -crowd, 1)[:, -crowd:].mean(1)
+
+
+def index_whitening(field: EmbeddingField) -> Named:
+    size = _SAMPLE if field.searchable else _SAMPLE // 2  # The sample of a view that is not embedded must be encoded.
+    items = np.sort(np.random.default_rng(0).choice(len(field), min(size, len(field)), replace=False))
+    sample = field.vectors(items.tolist())
+    mean = sample.sum(0) / (len(sample) + _FEW)
+    variances, axes = np.linalg.eigh((sample - mean).T @ (sample - mean))
+    yield "sample", sample
+    yield "owners", field.owners(items)
+    yield "mean", mean
+    yield "whitening", axes / np.sqrt(variances.clip(0) + variances.mean() + 1)

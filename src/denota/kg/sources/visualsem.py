@@ -10,11 +10,11 @@ from typing import Any
 from pyoxigraph import Literal, NamedNode, Quad
 
 from denota.errors import InputError
-from denota.kg.sources.intake import Intake
-from denota.kg.sources.syntaxes import read_document
-from denota.kg.sources.table import entity_iri
-from denota.kg.vocabulary import RDF, SKOS, mint
-from denota.tables import Row, Table, read_text
+from denota.io.syntaxes import read_whole
+from denota.io.tables import Row, Table, read_text
+from denota.kg.iris import RDF, SKOS, mint
+from denota.kg.sources.ingest import Ingest
+from denota.kg.sources.readers import entity_iri
 
 
 def is_visualsem(folder: Path) -> bool:
@@ -25,8 +25,8 @@ def is_mmet(folder: Path) -> bool:
     return (folder / "library_text.json").is_file()
 
 
-def read_visualsem(intake: Intake) -> Iterator[Quad]:
-    folder = intake.path
+def read_visualsem(ingest: Ingest) -> Iterator[Quad]:
+    folder = ingest.path
     with _json(_nodes_file(folder)) as nodes:
         for node, fields in nodes.items():
             entity, senses = entity_iri(node), [fields.get("ms"), *fields.get("se", [])]
@@ -36,7 +36,7 @@ def read_visualsem(intake: Intake) -> Iterator[Quad]:
             for at, name in enumerate(names):
                 yield Quad(entity, SKOS.altLabel if at else SKOS.prefLabel, Literal(name))
             for picture in fields.get("ims", []):
-                yield from intake.picture(entity, _picture_file(picture))
+                yield from ingest.picture(entity, _picture_file(picture))
         glossed = False
         for entity, gloss, language in _glosses(folder / "gloss_files"):
             glossed = True
@@ -54,10 +54,10 @@ def read_visualsem(intake: Intake) -> Iterator[Quad]:
                     yield Quad(head, SKOS.broader if relation == "is-a" else SKOS.related, entity_iri(tail))
 
 
-def read_mmet(intake: Intake) -> Iterator[Quad]:
+def read_mmet(ingest: Ingest) -> Iterator[Quad]:
     """Only the two library files. The train, dev and test pairs must stay out of the knowledge base."""
     named = set()
-    for file in filter(Path.exists, (intake.path / f"library_{kind}.json" for kind in ("text", "image"))):
+    for file in filter(Path.exists, (ingest.path / f"library_{kind}.json" for kind in ("text", "image"))):
         with _json(file) as items:
             for item in items:
                 if (entity := entity_iri(item["node"])) not in named:
@@ -67,7 +67,7 @@ def read_mmet(intake: Intake) -> Iterator[Quad]:
                 if item.get("text"):
                     yield Quad(entity, SKOS.definition, Literal(item["text"]))
                 if item.get("image"):
-                    yield from intake.picture(entity, _picture_file(item["image"]))
+                    yield from ingest.picture(entity, _picture_file(item["image"]))
 
 
 def mmet_pairs(path: Path) -> Table:
@@ -112,7 +112,7 @@ def _picture_file(identifier: str) -> Path:
 @contextmanager
 def _json(path: Path) -> Iterator[Any]:
     try:
-        yield json.loads(read_document(path))
+        yield json.loads(read_whole(path))
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:

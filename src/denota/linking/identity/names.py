@@ -11,8 +11,7 @@ from rapidfuzz.distance import OSA
 from denota.linking.identity import lexicon, spelling
 from denota.linking.identity.negation import contradict
 from denota.linking.identity.tokens import Kind, Token, tokenise
-from denota.notation import NUMBERING_WORDS, plain_notation
-from denota.text import split_place
+from denota.text import NUMBERING_WORDS, plain_notation, split_place
 
 Tokens = Sequence[Token]
 

@@ -9,10 +9,9 @@ from denota.kg.snapshot import Snapshot
 from denota.linking.identity.names import Comparison, Fit, compare
 from denota.linking.identity.negation import polarity
 from denota.linking.identity.senses import Senses
-from denota.linking.terms.phrases import read_phrase
-from denota.notation import plain_notation
+from denota.linking.terms.mentions import read_phrase
 from denota.records import Term
-from denota.text import name_key, split_names, split_place, split_qualifier, words
+from denota.text import name_key, plain_notation, split_names, split_place, split_qualifier, words
 
 MAX_NAMESAKES = 20_000
 _MAX_SYNONYMS = 8

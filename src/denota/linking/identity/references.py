@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pyoxigraph import Literal, NamedNode
 
 from denota.kg.browse import find_entity
+from denota.kg.iris import mint
 from denota.kg.snapshot import Snapshot
-from denota.kg.vocabulary import mint
 from denota.linking.identity import lexicon
 from denota.queries import PREFIXES, select
 from denota.text import name_key
@@ -50,5 +50,5 @@ class References:
         if _CODE.fullmatch(text) and text.isprintable():
             yield from (start + text for start in namespaces if not text.isdigit())
             for predicate in self._predicates:
-                holders = select(self._snapshot.store, "holders_of", predicate=predicate, value=Literal(text))
+                holders = select(self._snapshot.store, "linking/holders_of", predicate=predicate, value=Literal(text))
                 yield from (holder.value for (holder,) in holders if isinstance(holder, NamedNode))

@@ -8,16 +8,16 @@ from typing import NamedTuple
 from pyoxigraph import Literal
 from rapidfuzz import fuzz, process, utils
 
+from denota.io.progress import batches
 from denota.kg.indexes.catalog import NameKind
 from denota.kg.indexes.names import names_in_gloss
-from denota.kg.pages import Resolver
 from denota.kg.snapshot import Snapshot
+from denota.linking.filters import Filters
 from denota.linking.identity.names import Fit, compare
 from denota.linking.identity.namesakes import Form, Namesakes, Naming, forms_of, longer_names
 from denota.linking.identity.negation import contradict, is_only_absence, polarity
 from denota.linking.identity.redirects import redirect_relation
 from denota.linking.identity.senses import Senses
-from denota.progress import batches
 from denota.queries import select_for
 from denota.records import Link, Relation, Term
 from denota.text import in_language, primary_language, split_qualifier
@@ -216,16 +216,14 @@ class Identity:
 
     def _is_listed(self, entity: int, rows: list[int]) -> bool:
         """Whether a disambiguation page with the term's name has the entity among its senses."""
-        catalog = self._catalog
-        pages = [catalog.iris[page] for page in catalog.name_pages[rows].tolist() if not catalog.is_entity(page)]
-        resolver = Resolver(self._snapshot, pages)
-        routes = (route for page in pages for route in resolver.routes(page))
-        return any(route.listed and route.pages[-1] == catalog.iris[entity] for route in routes)
+        pages = (page for page in self._catalog.name_pages[rows].tolist() if not self._catalog.is_entity(page))
+        routes = (route for found in Filters(self._snapshot).routes(pages).values() for route in found)
+        return any(route.listed and route.entity == entity for route in routes)
 
     def _has_label(self, entity: int, term: Term) -> bool:
         """Whether the entity has the term as a name in the term's own language."""
         path = self._snapshot.settings.path("name", "alias")
-        found = select_for(self._snapshot.store, "values_of", [self._catalog.iris[entity]], path=path)
+        found = select_for(self._snapshot.store, "browse/values_of", [self._catalog.iris[entity]], path=path)
         return any(
             isinstance(text, Literal)
             and primary_language(text.language or "") in ("mul", primary_language(term.language))

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from pyoxigraph import Literal, NamedNode
 
-from denota.kg.cards import cards
-from denota.kg.entities import facts_about, neighbours
+from denota.kg.entities import cards, facts_about, neighbours
 from denota.kg.iris import is_topic
 from denota.kg.snapshot import Snapshot
 from denota.linking.identity import lexicon
@@ -83,7 +82,7 @@ class Senses:
             return True
         # Vectors can't tell what a thing is from a kind of it, so only an everyday noun, such as `animal`, will do.
         said = [word for word in words(catalog.gloss_of(entity)) if word not in words(name)] or words(name)
-        vectors = self._snapshot.meanings.encoder.encode([qualifier, " ".join(said[:_OPENING_WORDS])])
+        vectors = self._snapshot.static_embeddings.encoder.encode([qualifier, " ".join(said[:_OPENING_WORDS])])
         is_general = not own and lexicon.is_frequent_noun(head, self._language)
         return is_general and bool(vectors[0] @ vectors[1] >= _NEAR)
 
@@ -123,8 +122,8 @@ class Senses:
         return found.cosine < (_FAR if found.shared else _NEAR) and len(wanted) > 1 and not found.shares_name
 
     def _cosines(self, text: str, entities: Sequence[int]) -> list[float]:
-        meanings = self._snapshot.meanings
-        return (meanings.of(entities) @ meanings.encoder.encode([text])[0]).tolist()
+        static_embeddings = self._snapshot.static_embeddings
+        return (static_embeddings.of(entities) @ static_embeddings.encoder.encode([text])[0]).tolist()
 
     def _profiles(self, entities: Sequence[int]) -> dict[int, set[str]]:
         """The stems of each entity's names, glosses and facts. Page links say too much to count."""

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import regex
 
-from denota.notation import plain_notation
-from denota.text import primary_language
+from denota.text import plain_notation, primary_language
 
 
 class Kind(IntEnum):

@@ -1,25 +1,27 @@
-"""Candidates for terms. The name index says which pages have a name; SPARQL leads from those pages to entities."""
+"""Candidates for terms. The indexes find pages by name and by meaning, and one SPARQL query leads on to entities."""
 
 from collections.abc import Sequence
 from enum import IntEnum
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 
-from denota.kg.indexes.arrays import best
 from denota.kg.indexes.catalog import NameKind
 from denota.kg.indexes.names import stem_key
-from denota.kg.pages import Resolver
 from denota.kg.snapshot import Snapshot
+from denota.linking.filters import Filters
 from denota.linking.identity.namesakes import MAX_NAMESAKES
+from denota.linking.retrieval import STATIC, HybridRetriever
 from denota.linking.terms.mentions import Analysis, Mention
-from denota.text import split_place, split_qualifier, stems, words
+from denota.text import split_place, split_qualifier, words
 
 _MAX_GLOSS_NAMES = 12
-_POOL = 30
+_NEAREST = 30
+_OFFERED = 24  # Of those, as some turn out to be named too. With constraints, all are offered.
 _PROBES = 8
 _BM25_DEPTH = 500
-_FAME_WEIGHT = 0.04
+_PRIOR_WEIGHT = 0.04
 
 
 class Spelling(IntEnum):
@@ -39,7 +41,7 @@ class Match(NamedTuple):
     kind: NameKind
     qualified: bool  # The name has a qualifier, so it is not the word's main sense.
     listed: bool  # The way leads through a disambiguation page.
-    pages: tuple[str, ...]
+    page: int | None = None  # The page with the name, where that is not the entity itself.
 
     def indirectness(self) -> tuple[object, ...]:
         mention = self.mention
@@ -59,62 +61,67 @@ class Match(NamedTuple):
 Matches = dict[int, list[Match]]  # By entity.
 
 
-def match_names(snapshot: Snapshot, analyses: Sequence[Analysis]) -> list[Matches]:
+def find_candidates(
+    snapshot: Snapshot,
+    analyses: Sequence[Analysis],
+    queries: np.ndarray | None,
+    filters: Filters,
+    given: Sequence[Sequence[int]] = (),
+) -> list[tuple[Matches, list[int]]]:
+    """For each term, the entities that a reading of it names, and others that are near it in words or meaning.
+
+    `given` has the pages that a user's retriever found. With no `queries`, nothing else is a candidate.
+    """
+    named = _named_pages(snapshot, analyses)
+    near = [[]] * len(analyses) if queries is None else _near(snapshot, analyses, queries, filters.are_set)
+    routes = filters.routes(chain((page for ways in named.values() for page, *_ in ways), *near, *given))
+    found = []
+    for analysis, retrieved, offered in zip(analyses, near, given or [[]] * len(analyses), strict=True):
+        matches: Matches = {}
+        for mention in analysis.mentions:
+            for page, spelling, name, kind, qualified in named[mention.tokens]:
+                for entity, listed in routes.get(page, ()):
+                    # One word of a compound that a gloss happens to open with is too weak a lead.
+                    if kind != NameKind.IN_GLOSS or mention.coverage == 1 or entity in matches:
+                        match = Match(
+                            mention, spelling, name, kind, qualified, listed, None if page == entity else page
+                        )
+                        matches.setdefault(entity, []).append(match)
+        own = dict.fromkeys(route.entity for page in offered for route in routes.get(page, ()))
+        for entity in (entity for entity in own if entity not in matches and analysis.mentions):
+            # They are ranked as the senses that a disambiguation page lists are.
+            matches[entity] = [Match(analysis.mentions[0], Spelling.EXACT, "", NameKind.ALIAS, False, len(own) > 1)]
+        for ways in matches.values():
+            ways.sort(key=Match.indirectness)
+        kept = {entity: ways for entity, ways in matches.items() if queries is not None or entity in own}
+        found.append((kept, [entity for entity in retrieved if entity in routes and entity not in kept]))
+    return found
+
+
+def _named_pages(
+    snapshot: Snapshot, analyses: Sequence[Analysis]
+) -> dict[tuple[str, ...], list[tuple[int, Spelling, str, NameKind, bool]]]:
+    """For the words of each reading, the pages with such a name, and how each has it."""
     catalog, index, language = snapshot.catalog, snapshot.names, snapshot.settings.language
-    spellings = list({mention.tokens: None for analysis in analyses for mention in analysis.mentions})
-    by_key = index.by_key.find("".join(tokens) for tokens in spellings)
-    by_stems = index.by_stems.find(stem_key(list(tokens), language) for tokens in spellings)
-    rows = [
-        list(dict.fromkeys(exact + stemmed))[:MAX_NAMESAKES] for exact, stemmed in zip(by_key, by_stems, strict=True)
-    ]
-
+    readings = list({mention.tokens: None for analysis in analyses for mention in analysis.mentions})
+    keys, stemmed = list(map("".join, readings)), [stem_key(list(tokens), language) for tokens in readings]
     proper = {a.mentions[0].tokens for a in analyses if a.mentions and a.phrase.name[:1].isupper()}
-    for found, tokens, placed in zip(rows, spellings, index.by_placeless.find(map("".join, spellings)), strict=True):
-        found += placed[:MAX_NAMESAKES] if tokens in proper else []
-
-    page_of = {row: int(catalog.name_pages[row]) for found in rows for row in found}
-    iris = {page: catalog.iris[page] for page in page_of.values() if not catalog.is_entity(page)}
-    resolver = Resolver(snapshot, iris.values())
-    routes = {page: list(resolver.routes(iri)) for page, iri in iris.items()}
-    ends = list({route.pages[-1] for found in routes.values() for route in found})
-    entity_at = {end: row for end, row in zip(ends, catalog.rows(ends), strict=True) if catalog.is_entity(row)}
-
-    reached: dict[tuple[str, ...], list[tuple]] = {}
-    for tokens, found in zip(spellings, rows, strict=True):
-        reached[tokens] = ways = []
-        for row in found:
-            name, page = catalog.names[row], page_of[row]
-            bare, qualifier = split_qualifier(name)
+    hits = index.by_key.find(keys), index.by_stems.find(stemmed), index.by_placeless.find(keys)
+    named = {}
+    for tokens, exact, inflected, placed, in_gloss in zip(
+        readings, *hits, index.by_gloss_name.find(stemmed), strict=True
+    ):
+        ways = []
+        for row in islice(dict.fromkeys(exact + inflected + placed * (tokens in proper)), MAX_NAMESAKES):
+            bare, qualifier = split_qualifier(name := catalog.names[row])
             if "," in name and tuple(words(split_place(name)[0])) == tokens:
                 bare, qualifier = split_place(name)
-            how = (
-                _spelling(list(tokens), words(bare), language),
-                name,
-                NameKind(catalog.name_kinds[row]),
-                bool(qualifier),
-            )
-            if page in routes:
-                ways += [
-                    (entity_at[r.pages[-1]], *how, r.listed, r.pages) for r in routes[page] if r.pages[-1] in entity_at
-                ]
-            else:
-                ways.append((page, *how, False, ()))
-
-    in_glosses = index.by_gloss_name.find(stem_key(list(tokens), language) for tokens in spellings)
-    for tokens, entities in zip(spellings, in_glosses, strict=True):
-        # What opens many glosses is a stock phrase, such as "in mathematics", and no name.
-        for entity in entities if len(entities) <= _MAX_GLOSS_NAMES else []:
-            reached[tokens].append((entity, Spelling.EXACT, " ".join(tokens), NameKind.IN_GLOSS, False, False, ()))
-
-    matches: list[Matches] = [{} for _ in analyses]
-    for analysis, of_term in zip(analyses, matches, strict=True):
-        for mention in analysis.mentions:
-            for entity, *way in reached[mention.tokens]:
-                match = Match(mention, *way)
-                # One word of a compound that a gloss happens to open with is too weak a lead.
-                if match.kind != NameKind.IN_GLOSS or mention.coverage == 1 or entity in of_term:
-                    of_term.setdefault(entity, []).append(match)
-    return matches
+            spelling, kind = _spelling(list(tokens), words(bare), language), NameKind(catalog.name_kinds[row])
+            ways.append((int(catalog.name_pages[row]), spelling, name, kind, bool(qualifier)))
+        if len(in_gloss) <= _MAX_GLOSS_NAMES:  # What opens many glosses is a stock phrase, such as "in mathematics".
+            ways += [(entity, Spelling.EXACT, " ".join(tokens), NameKind.IN_GLOSS, False) for entity in in_gloss]
+        named[tokens] = ways
+    return named
 
 
 def _spelling(asked: list[str], found: list[str], language: str) -> Spelling:
@@ -130,16 +137,13 @@ def _spelling(asked: list[str], found: list[str], language: str) -> Spelling:
     return Spelling.STEMMED if [w[:3] for w in asked] == [w[:3] for w in found] else Spelling.REORDERED
 
 
-def retrieve(
-    snapshot: Snapshot, analyses: Sequence[Analysis], queries: np.ndarray, matches: Sequence[Matches]
-) -> list[list[int]]:
-    """For each term, entities that no reading of it names, but that share its words or are near it in meaning."""
-    catalog, meanings, retrieved = snapshot.catalog, snapshot.meanings, []
-    nearest = meanings.index.nearest(queries, _POOL, probes=_PROBES)
-    for analysis, query, near, matched in zip(analyses, queries, nearest, matches, strict=True):
-        rows, scores = snapshot.names.by_word.search(stems(analysis.tokens, snapshot.settings.language), _BM25_DEPTH)
-        pool = np.union1d(near, rows[best(scores, _POOL * 2)])
-        fame = np.log(catalog.name_offsets[pool + 1] - catalog.name_offsets[pool])
-        ranked = pool[np.argsort(-(meanings.of(pool) @ query + _FAME_WEIGHT * fame), kind="stable")]
-        retrieved.append([entity for entity in ranked.tolist() if entity not in matched])
-    return retrieved
+def _near(snapshot: Snapshot, analyses: Sequence[Analysis], queries: np.ndarray, everything: bool) -> list[list[int]]:
+    """For each term, the entities that share its words or are near it in meaning, the best first."""
+    offsets, texts, near = snapshot.catalog.name_offsets, [" ".join(analysis.tokens) for analysis in analyses], []
+    limits = {"by_words": 2 * _NEAREST, "depth": _BM25_DEPTH, "probes": _PROBES}
+    found = HybridRetriever(snapshot).find(texts, snapshot.names.by_word, {STATIC: queries}, _NEAREST, **limits)
+    for query, (entities, _, _) in zip(queries, found, strict=True):
+        prior = np.log(offsets[entities + 1] - offsets[entities])
+        order = np.argsort(-(snapshot.static_embeddings.of(entities) @ query + _PRIOR_WEIGHT * prior), kind="stable")
+        near.append(entities[order[: None if everything else _OFFERED]].tolist())
+    return near

@@ -2,22 +2,20 @@
 
 import numpy as np
 
-from denota.kg.indexes.catalog import NameKind
-from denota.kg.iris import name_from_iri
-from denota.linking.terms import context, features
+from denota.kg.indexes.catalog import Catalog, NameKind
+from denota.linking.ranker import Groups, Weights, predict
+from denota.linking.terms import features, list_features
 from denota.linking.terms.candidates import Match
-from denota.linking.terms.groups import Groups
 from denota.linking.terms.mentions import Reading
-from denota.linking.terms.pool import MEANING_FEATURES
-from denota.linking.terms.ranker import Weights, predict
+from denota.linking.terms.table import MEANING_FEATURES
 
 PARTS = {
-    "name": features.NAME_FEATURES + features.WORD_FEATURES + context.RIVAL_FEATURES,
+    "name": features.NAME_FEATURES + features.WORD_FEATURES + list_features.RIVAL_FEATURES,
     "entity": features.ENTITY_FEATURES,
     "meaning": MEANING_FEATURES,
-    "hints": context.HINT_FEATURES,
-    "list": context.LIST_FEATURES,
-    "graph": context.GRAPH_FEATURES,
+    "hints": list_features.HINT_FEATURES,
+    "list": list_features.LIST_FEATURES,
+    "graph": list_features.GRAPH_FEATURES,
 }
 _READINGS = {
     Reading.WHOLE: "the term",
@@ -30,12 +28,15 @@ _READINGS = {
 }
 
 
-def route(match: Match | None) -> str:
+def route(catalog: Catalog, match: Match | None, entity: int) -> str:
     if match is None:
         return "near the term in meaning, though no name matches"
     what = _READINGS[match.mention.reading].format(" ".join(match.mention.tokens))
-    if match.pages:
-        return f"{what} leads through " + " → ".join(map(name_from_iri, match.pages))
+    if match.page is not None:
+        pages = dict.fromkeys([*catalog.chain(match.page), entity])
+        return f"{what} leads through " + " → ".join(catalog.labels[page] for page in pages)
+    if not match.name:
+        return "your query or retriever gave it"
     if match.kind == NameKind.IN_GLOSS:
         return f"{what} is a name that the gloss gives"
     return f"{what} matches the {'name' if match.kind == NameKind.LABEL else 'alias'} {match.name!r}"
@@ -47,14 +48,17 @@ def score_parts(weights: Weights, matrix: np.ndarray, terms: np.ndarray) -> dict
     return {part: actual - _log_odds(weights, matrix, terms, names) for part, names in PARTS.items()}
 
 
-def context_odds(weights: Weights, matrix: np.ndarray, terms: np.ndarray) -> np.ndarray:
+def context_odds(weights: Weights, matrix: np.ndarray, terms: np.ndarray, right: np.ndarray) -> np.ndarray:
     """The same for the hints, the list and the graph together."""
     levelled = PARTS["hints"] + PARTS["list"] + PARTS["graph"] + ("qualifier_in_label", "qualifier_in_gloss")
-    return _log_odds(weights, matrix, terms) - _log_odds(weights, matrix, terms, levelled)
+    return _logit(right) - _log_odds(weights, matrix, terms, levelled)
 
 
 def _log_odds(weights: Weights, matrix: np.ndarray, terms: np.ndarray, levelled: tuple[str, ...] = ()) -> np.ndarray:
-    groups, columns, matrix = Groups(terms), np.isin(context.FEATURES, levelled), matrix.copy()
+    groups, columns, matrix = Groups(terms), np.isin(weights["features"], levelled), matrix.copy()
     matrix[:, columns] = groups.sum(matrix[:, columns]) / groups.sum(np.ones(len(terms)))[:, None]
-    chances = predict(weights, matrix, terms).sum(1)
-    return np.log(chances / (1 - chances + 1e-9))
+    return _logit(predict(weights, matrix, terms).sum(1))
+
+
+def _logit(probabilities: np.ndarray) -> np.ndarray:
+    return np.log(probabilities / (1 - probabilities + 1e-9))

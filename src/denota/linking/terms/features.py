@@ -2,6 +2,7 @@
 
 import re
 from math import log1p
+from operator import itemgetter
 
 from rapidfuzz.distance import Indel
 
@@ -15,51 +16,35 @@ _YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d\b")
 _CAPITALISED = re.compile(r" [A-Z]")
 _KIND_WORDS = 20
 _GLOSS_CHARACTERS = 200
-# For finding the entity, these are as good as any alias. What they say of the relation is for the rule of identity.
-_RANKED_AS = {NameKind.NARROW_ALIAS: NameKind.ALIAS, NameKind.FORMER: NameKind.ALIAS}
+# What a kind of name says of the relation is for the rule of identity to judge.
+_KINDS = {
+    NameKind.LABEL: "by_label",
+    **dict.fromkeys((NameKind.ALIAS, NameKind.NARROW_ALIAS, NameKind.FORMER), "by_alias"),
+    NameKind.REDIRECT: "by_redirect",
+    NameKind.LOOSE_ALIAS: "by_loose_alias",
+    NameKind.IN_GLOSS: "by_gloss",
+}
 
+_READINGS = {reading: f"reading_{reading.name.lower()}" for reading in Reading}
+_SPELLINGS = {spelling: f"spelling_{spelling.name.lower()}" for spelling in Spelling}
 NAME_FEATURES = (
-    *(f"reading_{reading.name.lower()}" for reading in Reading),
-    *(f"spelling_{spelling.name.lower()}" for spelling in Spelling),
-    *(
-        "by_label",
-        "by_alias",
-        "by_redirect",
-        "by_loose_alias",
-        "by_gloss",
-        "qualified_name",
-        "listed",
-        "main_sense",
-        "coverage",
-    ),
-    *(
-        "respelt",
-        "acronym",
-        "capitals_added",
-        "capitals_as_written",
-        "ways",
-        "readings",
-        "label_matches",
-        "gloss_matches",
-        "gerund",
-    ),
+    *(*_READINGS.values(), *_SPELLINGS.values(), *dict.fromkeys(_KINDS.values())),
+    *("qualified_name", "listed", "main_sense", "coverage", "respelt", "acronym", "capitals_added"),
+    *("capitals_as_written", "ways", "readings", "label_matches", "gloss_matches", "gerund"),
 )
 WORD_FEATURES = (
     *("term_in_label", "label_in_term", "same_head", "head_in_label", "head_qualifies", "likeness", "term_in_names"),
-    *(
-        "names_with_head",
-        "names_with_term",
-        "term_in_gloss",
-        "head_in_gloss",
-        "qualifier_in_label",
-        "qualifier_in_gloss",
-    ),
+    *("names_with_head", "names_with_term", "term_in_gloss", "head_in_gloss", "qualifier_in_label"),
+    "qualifier_in_gloss",
 )
 ENTITY_FEATURES = (
     *("names", "glossless", "inward_links", "children", "label_qualified", "label_words", "label_capitals"),
     *("common_noun", "proper_noun", "dated", "gloss_capitals"),
 )
 TERM_FEATURES = ("term_words", "one_word", "term_letters", "unknown_words", "preposition", "term_qualified")
+WRITTEN_FEATURES = (*NAME_FEATURES, *WORD_FEATURES, *ENTITY_FEATURES, *TERM_FEATURES)
+_UNMATCHED = dict.fromkeys(NAME_FEATURES, 0.0)
+_in_order = itemgetter(*WRITTEN_FEATURES)
 
 
 class EntityWords:
@@ -83,80 +68,85 @@ class EntityWords:
         # A gloss shows whether a title's capital is its own: "A pitcher is ..." beside "... by The Kettles".
         last = tokens[-1][:6] if tokens else "\0"
         common, proper = f" {last}" in gloss, f" {last.capitalize()}" in gloss
-        self.features = (
-            log1p(catalog.name_offsets[entity + 1] - catalog.name_offsets[entity] - 1),
-            not gloss,
-            log1p(catalog.inward_links[entity]) ** 0.5,
-            log1p(catalog.children[entity]),
-            bool(qualifier),
-            log1p(len(tokens)),
-            _capitals(label),
-            common,
-            proper and not common,
-            bool(_YEAR.search(gloss)),
-            _capitals(gloss),
-        )
+        self.features = {
+            "names": log1p(catalog.name_offsets[entity + 1] - catalog.name_offsets[entity] - 1),
+            "glossless": not gloss,
+            "inward_links": log1p(catalog.inward_links[entity]) ** 0.5,
+            "children": log1p(catalog.children[entity]),
+            "label_qualified": bool(qualifier),
+            "label_words": log1p(len(tokens)),
+            "label_capitals": _capitals(label),
+            "common_noun": common,
+            "proper_noun": proper and not common,
+            "dated": bool(_YEAR.search(gloss)),
+            "gloss_capitals": _capitals(gloss),
+        }
 
     def names_with(self, wanted: set[str]) -> int:
         return sum(wanted.issubset(name.split()) for name in self.names.split("\n")) if wanted <= self.name_stems else 0
 
 
-def name_features(analysis: Analysis, matches: list[Match]) -> list[float]:
-    """`matches` are one entity's, the most direct first."""
-    values = [0.0] * (len(Reading) + len(Spelling) + len(NameKind) - len(_RANKED_AS))
-    if not matches:
-        return values + [0.0] * (len(NAME_FEATURES) - len(values))
-    match, written = matches[0], analysis.phrase.name
-    bare = split_qualifier(match.name)[0]
-    kind = _RANKED_AS.get(match.kind, match.kind)
-    for position in (match.mention.reading, len(Reading) + match.spelling, len(Reading) + len(Spelling) + kind):
-        values[position] = 1.0
+def written_features(
+    analysis: Analysis, language: str, candidates: list[tuple[EntityWords, list[Match]]]
+) -> list[tuple[float, ...]]:
+    """The `WRITTEN_FEATURES` of each candidate of a term. Its matches come the most direct first."""
+    phrase, count = analysis.phrase, len(analysis.tokens)
+    term, qualifier = set(stems(analysis.tokens, language)), set(stems(words(phrase.qualifier), language))
+    (head,), size, qualifier_size = stems([analysis.head], language), len(term) or 1, len(qualifier) or 1
+    of_term = {
+        "term_words": log1p(min(count, 6)),
+        "one_word": count == 1,
+        "term_letters": log1p(min(len(phrase.name), 40)),
+        "unknown_words": analysis.unknown,
+        "preposition": analysis.has_preposition,
+        "term_qualified": bool(phrase.qualifier),
+    }
     return [
-        *values,
-        match.qualified,
-        match.listed,
-        not match.qualified and not match.listed and match.kind != NameKind.IN_GLOSS,
-        match.mention.coverage,
-        match.mention.respelt,
-        bare.isupper() and not written.isupper(),
-        bare[1:] != bare[1:].lower() and bare not in written,
-        bare != bare.lower() and bare == written,
-        log1p(len(matches)),
-        len({other.mention.reading for other in matches}) - 1,
-        any(other.kind == NameKind.LABEL and other.mention == match.mention for other in matches),
-        any(other.kind == NameKind.IN_GLOSS and other.mention == match.mention for other in matches),
-        match.mention.tokens[-1].endswith("ing"),
-    ]
-
-
-def word_features(analysis: Analysis, language: str, entities: list[EntityWords]) -> list[tuple[float, ...]]:
-    term, qualifier = set(stems(analysis.tokens, language)), set(stems(words(analysis.phrase.qualifier), language))
-    (head,), written = stems([analysis.head], language), analysis.phrase.name.lower()
-    size, qualifier_size = len(term) or 1, len(qualifier) or 1
-    return [
-        (
-            len(term.intersection(entity.label)) / size,
-            sum(stem in term for stem in entity.label) / (len(entity.label) or 1),
-            entity.label[-1:] == [head],
-            head in entity.label,
-            head in entity.qualifier,
-            Indel.normalized_similarity(written, entity.bare),
-            len(term & entity.name_stems) / size,
-            entity.names_with({head}) / (entity.names.count("\n") + 1),
-            log1p(entity.names_with(term)),
-            len(term & entity.gloss) / size,
-            head in entity.gloss,
-            len(qualifier.intersection(entity.label + entity.qualifier)) / qualifier_size,
-            len(qualifier & entity.gloss) / qualifier_size,
+        _in_order(
+            {
+                **_UNMATCHED,
+                **(_name_features(phrase.name, matches) if matches else {}),
+                **entity.features,
+                **of_term,
+                "term_in_label": len(term.intersection(entity.label)) / size,
+                "label_in_term": sum(stem in term for stem in entity.label) / (len(entity.label) or 1),
+                "same_head": entity.label[-1:] == [head],
+                "head_in_label": head in entity.label,
+                "head_qualifies": head in entity.qualifier,
+                "likeness": Indel.normalized_similarity(phrase.name.lower(), entity.bare),
+                "term_in_names": len(term & entity.name_stems) / size,
+                "names_with_head": entity.names_with({head}) / (entity.names.count("\n") + 1),
+                "names_with_term": log1p(entity.names_with(term)),
+                "term_in_gloss": len(term & entity.gloss) / size,
+                "head_in_gloss": head in entity.gloss,
+                "qualifier_in_label": len(qualifier.intersection(entity.label + entity.qualifier)) / qualifier_size,
+                "qualifier_in_gloss": len(qualifier & entity.gloss) / qualifier_size,
+            }
         )
-        for entity in entities
+        for entity, matches in candidates
     ]
 
 
-def term_features(analysis: Analysis) -> tuple[float, ...]:
-    count, phrase = len(analysis.tokens), analysis.phrase
-    letters = log1p(min(len(phrase.name), 40))
-    return log1p(min(count, 6)), count == 1, letters, analysis.unknown, analysis.has_preposition, bool(phrase.qualifier)
+def _name_features(written: str, matches: list[Match]) -> dict[str, float]:
+    match, bare = matches[0], split_qualifier(matches[0].name)[0]
+    return {
+        _READINGS[match.mention.reading]: 1,
+        _SPELLINGS[match.spelling]: 1,
+        _KINDS[match.kind]: 1,
+        "qualified_name": match.qualified,
+        "listed": match.listed,
+        "main_sense": not match.qualified and not match.listed and match.kind != NameKind.IN_GLOSS,
+        "coverage": match.mention.coverage,
+        "respelt": match.mention.respelt,
+        "acronym": bare.isupper() and not written.isupper(),
+        "capitals_added": bare[1:] != bare[1:].lower() and bare not in written,
+        "capitals_as_written": bare != bare.lower() and bare == written,
+        "ways": log1p(len(matches)),
+        "readings": len({other.mention.reading for other in matches}) - 1,
+        "label_matches": any(other.kind == NameKind.LABEL and other.mention == match.mention for other in matches),
+        "gloss_matches": any(other.kind == NameKind.IN_GLOSS and other.mention == match.mention for other in matches),
+        "gerund": match.mention.tokens[-1].endswith("ing"),
+    }
 
 
 def _capitals(text: str) -> float:

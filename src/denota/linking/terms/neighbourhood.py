@@ -20,14 +20,14 @@ _MAX_FRONTIER = 20_000  # Wikipedia's categories widen for ever, so the climb st
 class Neighbourhood:
     """A row for each entity, and a column for each node of the graph around them. An entity is in its own rows."""
 
-    family: csr_array  # Its parents.
+    one_up: csr_array  # Its parents.
     ancestry: csr_array  # All that is above it.
     related: csr_array
     parents: list[list[str]]
 
     def rows(self, rows: np.ndarray) -> "Neighbourhood":
         return Neighbourhood(
-            self.family[rows], self.ancestry[rows], self.related[rows], [self.parents[r] for r in rows]
+            self.one_up[rows], self.ancestry[rows], self.related[rows], [self.parents[r] for r in rows]
         )
 
 
@@ -47,11 +47,11 @@ def fetch_neighbourhood(snapshot: Snapshot, entities: Sequence[int]) -> Neighbou
         for iri in found:
             columns.setdefault(iri, len(columns))
     step_up = _matrix(parents, columns)
-    family = ancestry = step_up[: len(iris)]
+    one_up = ancestry = step_up[: len(iris)]
     for _ in range(_DEPTH - 1):
         if ancestry.nnz < _MEAN_ANCESTORS * len(iris):
             ancestry = (ancestry @ step_up).sign()
-    return Neighbourhood(family, ancestry, _matrix(related, columns)[: len(iris)], [parents[iri] for iri in iris])
+    return Neighbourhood(one_up, ancestry, _matrix(related, columns)[: len(iris)], [parents[iri] for iri in iris])
 
 
 def _first_neighbours(snapshot: Snapshot, iris: list[str], role: str, most: int) -> dict[str, list[str]]:

@@ -5,8 +5,7 @@ from string import ascii_lowercase
 from typing import cast
 
 from denota.kg.indexes.names import NameIndex
-from denota.linking.terms.mentions import analyse
-from denota.linking.terms.phrases import Phrase, read_phrase
+from denota.linking.terms.mentions import Phrase, analyse, read_phrase
 from denota.records import Term
 from denota.remote.subset import Subset
 from denota.text import words

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from denota.linking.tagging import fusion
-from denota.linking.tagging.fusion import Matrices, Weights
+from denota.linking.tags import fusion
+from denota.linking.tags.fusion import Matrices, Weights
 
 ABSENT_SHARE = 0.1  # How often, we suppose, users ask for a thing that the knowledge base lacks.
 _BATCH, _EPOCHS, _FEWEST_STEPS, _RATE = 128, 12, 300, 0.01
@@ -23,14 +23,14 @@ class Choice:
     weight: float = 1.0
 
 
-def fit_closer_look(weights: Weights, choices: Sequence[Choice], pull: float) -> Weights:
+def fit_reranking(weights: Weights, choices: Sequence[Choice], pull: float) -> Weights:
     """Each side on the queries that have only it, then how to mix the two, then whether the thing is there at all."""
     by_sides: dict[tuple[str, ...], list[Choice]] = {}
     for choice in choices:
         by_sides.setdefault(tuple(choice.matrices), []).append(choice)
     for sides, group in sorted(by_sides.items(), key=lambda item: len(item[0])):
         free = [f"closer.{sides[0]}.{part}" for part in ("linear", "hidden", "bias", "out")]
-        weights = fit(weights, free if len(sides) == 1 else ["mix"], fusion.closer_scores, group, pull)
+        weights = fit(weights, free if len(sides) == 1 else ["mix"], fusion.reranking_scores, group, pull)
     for sides, group in by_sides.items():
         key, asked = fusion.presence_key(sides), [c for choice in group for c in _present_or_not(weights, choice)]
         weights = fit(weights, [key], lambda w, m, key=key: m["signs"] @ w[key], asked, pull / 100)  # type: ignore[misc]

@@ -8,11 +8,10 @@ from typing import Any
 import torch
 from safetensors.torch import load_file, save
 
-from denota.files import staged, write_atomically
-from denota.models.batched import device
-from denota.models.export import export
-from denota.models.towers import BASE_FILE, TUNED_FILE, Tower, load_tower
-from denota.progress import log, progress
+from denota.encoders.torch.backend import device, export
+from denota.encoders.torch.towers import BASE_FILE, TUNED_FILE, Tower, load_tower
+from denota.io.files import staged, write_atomically
+from denota.io.progress import log, progress
 
 CHECKPOINT_SECONDS = 30
 _WARM_STEPS = 10

@@ -1,0 +1,1 @@
+"""All that needs torch: converting a model, training it, and running it on a GPU."""

@@ -1,0 +1,66 @@
+"""Where an export goes: a file, which appears whole and is never an input, or a stream."""
+
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, BinaryIO
+
+from xopen import xopen
+
+from denota.errors import InputError
+from denota.io.files import make_durable
+from denota.io.rows import Record, write_rows
+from denota.io.tables import Table
+
+Output = str | PathLike[str] | BinaryIO
+
+
+def check_output(output: Output, knowledge_base: Path, inputs: Iterable[Any] = ()) -> None:
+    if not isinstance(output, str | PathLike):
+        return
+    path = Path(output)
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"{path}: {'this is a folder' if path.is_dir() else 'its folder does not exist'}")
+    if path.resolve().is_relative_to(knowledge_base.resolve()):
+        raise InputError(f"{path}: this is inside the knowledge base, whose files denota manages; write elsewhere")
+    files = (Path(file) for file in inputs if isinstance(file, str | PathLike))
+    if path.exists() and any(file.exists() and path.samefile(file) for file in files):
+        raise InputError(f"{path}: this is an input, which denota never overwrites; choose another name")
+
+
+@contextmanager
+def writing(output: Output) -> Iterator[BinaryIO]:
+    """A name that ends in `.gz`, `.bz2`, `.xz` or `.zst` is compressed."""
+    if not isinstance(output, str | PathLike):
+        yield output
+        return
+    path = Path(output)
+    if path.exists() and not path.is_file():  # Such as /dev/stdout, which must not be replaced.
+        with path.open("wb") as stream:
+            yield stream
+        return
+    with TemporaryDirectory(dir=path.resolve().parent, prefix=".denota-") as folder:
+        scratch = Path(folder) / path.name
+        with xopen(scratch, "wb", threads=0) as file:
+            yield file
+        make_durable(scratch)
+        scratch.replace(path.resolve())
+
+
+def table_bytes(table: Table | None, given: Sequence[Record], results: Sequence[Record], format: str) -> bytes:
+    """The user's rows, from `table` or else as `given`, each with its result. Those of an earlier export give way."""
+    rows = [{name: row.cells.get(name) for name in table.header} for row in table.rows] if table else given
+    merged = []
+    for row, result in zip(rows, results, strict=True):
+        clashes = set() if row.keys() >= result.keys() else row.keys() & result.keys()
+        merged.append({f"input_{name}" if name in clashes else name: value for name, value in row.items()} | result)
+    write_rows(merged, format, out := io.StringIO(), list(dict.fromkeys(name for row in merged for name in row)))
+    return out.getvalue().encode()
+
+
+def entity_columns(result: Any, *names: str) -> Record:
+    """What a link or a tag adds to its row."""
+    return {f"entity_{name}": getattr(result, name) if result.iri else None for name in ("iri", "label", *names)}

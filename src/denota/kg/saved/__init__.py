@@ -1,0 +1,1 @@
+"""What users save: links, tags and reviews."""

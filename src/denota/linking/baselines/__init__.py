@@ -1,0 +1,1 @@
+"""The two papers' own methods, with their options, for comparison."""

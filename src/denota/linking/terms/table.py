@@ -1,0 +1,160 @@
+"""The candidates of a whole list as flat arrays, a row for each pair of a term and an entity."""
+
+import math
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from denota.encoders.backend import unit
+from denota.kg.snapshot import Snapshot
+from denota.linking.filters import Filters
+from denota.linking.ranker import Groups, top_cosines
+from denota.linking.terms import features
+from denota.linking.terms.candidates import Match, Matches, find_candidates
+from denota.linking.terms.mentions import Phrase, analyse, read_phrase
+from denota.linking.terms.neighbourhood import Neighbourhood, fetch_neighbourhood
+from denota.records import Term
+from denota.text import split_qualifier, words
+
+RETRIEVED = 7
+MAX_MATCHED = 40
+_LIST_PULL = 0.35  # How far retrieval leans from a term towards the middle of its list.
+
+MEANING_FEATURES = (
+    "near_term",
+    "label_near_term",
+    "near_head",
+    "parent_near_term",
+    "kind_near_term",
+    "kind_near_modifier",
+    "near_modifier",
+    "retrieved_rank",
+)
+FIXED_FEATURES = (*features.WRITTEN_FEATURES, "smallness", *MEANING_FEATURES)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What limits or adds to one term's candidates."""
+
+    phrase: Phrase  # How the term is to be read.
+    barred: Container[int | None] = ()
+    required: int | None = None  # The entity that a person chose.
+    given: Sequence[int] = ()  # Pages from a user's retriever.
+
+
+@dataclass(frozen=True)
+class CandidateTable:
+    term_vectors: np.ndarray  # For each term.
+    hints: np.ndarray  # For each term: its qualifier, description and neighbours, each as a vector or zeros.
+    centre: np.ndarray
+
+    terms: np.ndarray  # From here on, for each row. Rows are grouped by term.
+    entities: np.ndarray
+    matches: list[Match | None]
+    columns: dict[str, np.ndarray]  # The features that don't depend on the other rows.
+    vectors: np.ndarray
+    kinds: np.ndarray
+    graph: Neighbourhood
+
+    @cached_property
+    def near_names(self) -> np.ndarray:
+        """How near each row is to the four nearest other terms as written, which stays the same in every pass."""
+        groups = Groups(self.terms)
+        return top_cosines(self.vectors, self.term_vectors[self.terms[groups.starts]], groups.of_row, 4).mean(1)
+
+    def rows(self, keep: np.ndarray) -> "CandidateTable":
+        rows = np.flatnonzero(keep)
+        arrays = {name: getattr(self, name)[rows] for name in ("terms", "entities", "vectors", "kinds")}
+        arrays["columns"] = {name: values[rows] for name, values in self.columns.items()}
+        return replace(self, matches=[self.matches[row] for row in rows], graph=self.graph.rows(rows), **arrays)
+
+
+def candidate_table(
+    snapshot: Snapshot,
+    terms: Sequence[Term],
+    scopes: Sequence[Scope] = (),
+    filters: Filters | None = None,
+    context: str = "",
+    only_given: bool = False,
+) -> CandidateTable:
+    catalog, static, language = snapshot.catalog, snapshot.static_embeddings, snapshot.settings.language
+    encode, scopes = static.encoder.encode, scopes or [Scope(read_phrase(term.text)) for term in terms]
+    analyses = [analyse(scope.phrase, term.synonyms, snapshot.names) for scope, term in zip(scopes, terms, strict=True)]
+    term_vectors = encode([" ".join(analysis.tokens) for analysis in analyses])
+    neighbours = [[read_phrase(name).name for name in term.neighbours] + [context] for term in terms]
+    hints = [
+        encode([analysis.phrase.qualifier for analysis in analyses]),
+        encode([term.description for term in terms]),
+        encode([" ".join(names) for names in neighbours]),
+    ]
+
+    pull = unit(term_vectors.sum(0)) * len(terms) / (len(terms) + 3)
+    queries = unit(term_vectors + _LIST_PULL * (pull + hints[0] + hints[2]) + hints[1]).astype(np.float32)
+    given = [scope.given for scope in scopes]
+    found = find_candidates(snapshot, analyses, None if only_given else queries, filters or Filters(snapshot), given)
+    chosen = [
+        _kept(snapshot, *of_term, scope, query) for of_term, scope, query in zip(found, scopes, queries, strict=True)
+    ]
+
+    distinct, inverse = np.unique(np.array([e for entities in chosen for e in entities], int), return_inverse=True)
+    described = {entity: features.EntityWords(snapshot, entity) for entity in distinct.tolist()}
+    rows, ranks, best_matches = [], [], []
+    for analysis, (matches, _), entities in zip(analyses, found, chosen, strict=True):
+        named = sum(entity in matches for entity in entities)
+        rows += features.written_features(analysis, language, [(described[e], matches.get(e, [])) for e in entities])
+        ranks += [0 if entity in matches else 1 / (1 + at - named) for at, entity in enumerate(entities)]
+        best_matches += [matches[entity][0] if entity in matches else None for entity in entities]
+
+    owners = np.repeat(np.arange(len(terms)), [len(entities) for entities in chosen])
+    vectors, graph = static.of(distinct)[inverse], fetch_neighbourhood(snapshot, distinct.tolist())
+    labels = encode([split_qualifier(catalog.labels[entity])[0] for entity in distinct.tolist()])[inverse]
+    kinds = encode([entity.kind for entity in described.values()])[inverse]
+    modifiers = encode([" ".join(word for word in a.tokens if word != a.head) for a in analyses])
+    compared = {
+        "near_term": (vectors, term_vectors),
+        "label_near_term": (labels, term_vectors),
+        "near_head": (vectors, encode([analysis.head for analysis in analyses])),
+        "parent_near_term": (_parent_vectors(snapshot, graph)[inverse], term_vectors),
+        "kind_near_term": (kinds, term_vectors),
+        "kind_near_modifier": (kinds, modifiers),
+        "near_modifier": (vectors, modifiers),
+    }
+    written = np.array(rows, np.float32).reshape(-1, len(features.WRITTEN_FEATURES))
+    columns = dict(zip(features.WRITTEN_FEATURES, written.T, strict=True))
+    columns |= {name: np.einsum("ij,ij->i", own, of_terms[owners]) for name, (own, of_terms) in compared.items()}
+    columns["retrieved_rank"] = np.array(ranks, np.float32)
+    # In a small knowledge base, a matching name is seldom a coincidence.
+    columns["smallness"] = np.full(len(owners), max(0.0, math.log10(20_000 / catalog.entity_count)), np.float32)
+    of_rows = owners, distinct[inverse], best_matches, columns, vectors, kinds, graph.rows(inverse)
+    return CandidateTable(term_vectors, np.stack(hints, 1), static.centre, *of_rows)
+
+
+def _kept(snapshot: Snapshot, matches: Matches, near: list[int], scope: Scope, query: np.ndarray) -> list[int]:
+    required, qualifier = [] if scope.required is None else [scope.required], scope.phrase.qualifier
+    entities = required + [e for e in (*matches, *near) if e != scope.required and e not in scope.barred]
+    named = [entity for entity in entities if entity in matches]
+    if len(named) > MAX_MATCHED:  # A word's main sense stays, and of the rest, the nearest in meaning.
+        similarity = snapshot.static_embeddings.of(named) @ query
+        direct = [_directness(matches[entity][0], qualifier) for entity in named]
+        named = [named[at] for at in np.argsort(-similarity - direct, kind="stable")[:MAX_MATCHED]]
+    return named + [entity for entity in entities if entity not in matches][:RETRIEVED]
+
+
+def _directness(match: Match, qualifier: str) -> float:
+    if qualifier and words(qualifier) == words(split_qualifier(match.name)[1]):
+        return 2 * match.mention.coverage
+    return (not (match.listed or match.qualified)) * match.mention.coverage
+
+
+def _parent_vectors(snapshot: Snapshot, graph: Neighbourhood) -> np.ndarray:
+    catalog, static = snapshot.catalog, snapshot.static_embeddings
+    vectors = np.zeros((len(graph.parents), len(static.centre)), np.float32)
+    owners = [at for at, parents in enumerate(graph.parents) for _ in parents]
+    rows = catalog.rows([parent for parents in graph.parents for parent in parents])
+    known = [(at, row) for at, row in zip(owners, rows, strict=True) if catalog.is_entity(row)]
+    whose, parents = np.array(known, int).reshape(-1, 2).T
+    np.add.at(vectors, whose, static.of(parents))
+    return unit(vectors)

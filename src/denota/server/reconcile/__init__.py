@@ -1,0 +1,1 @@
+"""The Reconciliation Service API, for OpenRefine."""

@@ -1,0 +1,1 @@
+"""The SPARQL endpoint, whose queries run in processes that can be killed."""
