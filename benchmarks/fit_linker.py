@@ -38,7 +38,7 @@ def training_lists(options):
 
 
 def fit_ranker(lists, usable=lambda data: data.folds > -2, members=MEMBERS, without=()):
-    """Weights from the terms that `usable` selects: first for terms alone, to know what to believe, then for lists."""
+    """Weights from the terms that `usable` selects: first for terms alone, to get probabilities, then for lists."""
     alone = examples(lists)
     data = examples(lists, fit(alone, usable(alone), 1, 150))
     return fit(data, usable(data), members, 350, without)

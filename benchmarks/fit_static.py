@@ -4,7 +4,7 @@ It is a ridge regression from a text's tokens to the vector that the encoder giv
 encoder makes of each token alone. It needs no labels: the texts are glosses and names of the knowledge bases given.
 
     python benchmarks/fit_static.py static SLICE WORDNET
-    python benchmarks/fit_static.py wording GLOSSES
+    python benchmarks/fit_static.py tokens GLOSSES
 """
 
 import argparse

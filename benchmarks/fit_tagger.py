@@ -2,7 +2,7 @@
 
     python benchmarks/fit_tagger.py --data DIR --work DIR
 
-They are fitted on practice queries, which the two knowledge bases give from their own glosses and pictures. No
+They are fitted on held-out examples, which the two knowledge bases give from their own glosses and pictures. No
 `dev.tsv` is read, and the entities that `denota train` validates on are left out.
 """
 
@@ -26,9 +26,9 @@ UNLIMITED = Budget(np.inf)
 
 
 def first_weights(examples):
-    """Gives those, and the names of the features of the closer look."""
+    """Gives those, and the names of the re-ranking features."""
     weights, choices = {}, {"text": [], "picture": []}
-    for retriever, batch in UNLIMITED.within(1, "First look", examples):
+    for retriever, batch in UNLIMITED.within(1, "First stage", examples):
         for example, evidence in zip(batch, Cascade({}).evidence(retriever, [c.query() for c in batch]), strict=True):
             if len(sides := first_stage(evidence)) == 1:
                 ((side, features),) = sides.items()
@@ -71,7 +71,7 @@ def main():
             examples.append((made.tuning + made.fitting)[:most])
         weights = first_weights([example for some in examples for example in some[:2000]])
         listed = shortlisted(
-            Cascade(weights), UNLIMITED.within(1, "Closer look", [c for some in examples for c in some])
+            Cascade(weights), UNLIMITED.within(1, "Re-ranking", [c for some in examples for c in some])
         )
         choices = [as_choice(*pair) for pair in listed]
     np.savez_compressed(fusion.WEIGHTS_FILE, **fit_reranking(untrained(weights, choices), choices, 5))

@@ -25,17 +25,17 @@ class Examples:
 
 
 def examples(lists, first_pass=None):
-    """Terms alone; and once there are `first_pass` weights to say what to believe, terms among their lists too."""
+    """Terms alone; and once there are `first_pass` weights to give probabilities, terms among their lists too."""
     parts = []
     for item in lists:
         if not len(item.right):
             continue
         alone, starts = feature_matrix(item.table, None), Groups(item.table.terms).starts
-        views = [(alone, item.weight * (0.25 if first_pass else 1))] if item.kind in ("whole", "drawn") else []
+        matrices = [(alone, item.weight * (0.25 if first_pass else 1))] if item.kind in ("whole", "drawn") else []
         if first_pass:
-            beliefs = predict(first_pass, alone, item.table.terms).sum(1)
-            views.append((feature_matrix(item.table, beliefs), item.weight))
-        for matrix, weight in views:
+            probabilities = predict(first_pass, alone, item.table.terms).sum(1)
+            matrices.append((feature_matrix(item.table, probabilities), item.weight))
+        for matrix, weight in matrices:
             sizes, folds = np.diff(starts, append=len(matrix)), item.folds[item.table.terms[starts]]
             parts.append(
                 (matrix, item.exact, item.right, sizes, np.full(len(sizes), weight), folds, [item.source] * len(sizes))
@@ -51,7 +51,7 @@ class Network(torch.nn.Module):
         self.out = torch.nn.Linear(HIDDEN + len(FEATURES), 3)
 
     def losses(self, inputs, terms, exact, right):
-        """One loss for each term: to put a right candidate first, and to give each candidate its true chances."""
+        """One loss for each term: to put a right candidate first, and to give each candidate its true probabilities."""
         count = int(terms[-1]) + 1
 
         def total(values):
@@ -82,7 +82,7 @@ def fit(data: Examples, usable: np.ndarray, members: int, steps: int, without=()
     mean, scale = sample.mean(0), np.maximum(sample.std(0), (high - low) / 5).clip(1e-3)
     inputs = torch.from_numpy((np.clip(data.matrix, low, high) - mean) / scale)
     exact, right = torch.from_numpy(data.exact).float(), torch.from_numpy(data.right).float()
-    starts, chances = np.cumsum(data.sizes) - data.sizes, data.weights * usable / (data.weights * usable).sum()
+    starts, shares = np.cumsum(data.sizes) - data.sizes, data.weights * usable / (data.weights * usable).sum()
 
     networks = []
     for seed in range(members):
@@ -90,7 +90,7 @@ def fit(data: Examples, usable: np.ndarray, members: int, steps: int, without=()
         network = Network()
         optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.15, fused=True)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.012, total_steps=steps, pct_start=0.1)
-        for drawn in np.random.default_rng(seed).choice(len(starts), (steps, TERMS_IN_A_STEP), p=chances):
+        for drawn in np.random.default_rng(seed).choice(len(starts), (steps, TERMS_IN_A_STEP), p=shares):
             sizes = data.sizes[drawn]
             batch = torch.from_numpy(
                 np.repeat(starts[drawn] - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())

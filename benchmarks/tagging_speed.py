@@ -1,4 +1,4 @@
-"""Encoding and tagging beside stock open_clip, sentence-transformers and the paper's configuration.
+"""Encoding and tagging beside stock open_clip, sentence-transformers and MMET's configuration.
 
     python benchmarks/tagging_speed.py --data DIR --work DIR [--float]
 
@@ -94,7 +94,7 @@ def main():
         ),
         "pairs tagged; open_clip encoding both": (tagging, rate(stock.pairs, queries[:66])),
         "pairs tagged; open_clip encoding the picture": (tagging, bare),
-        "pairs tagged; the paper's configuration": (tagging, rate(ensemble, queries[:5], warm=1)),
+        "pairs tagged; MMET's configuration": (tagging, rate(ensemble, queries[:5], warm=1)),
         "texts tagged in glosses": (
             rate(tag(large), dev_queries(options, "glosses", large.snapshot())[0][:514]),
             np.nan,

@@ -14,7 +14,8 @@ from denota import InputError, KnowledgeBase, TagInput
 DBR = "http://dbpedia.org/resource/"
 COUNT = "SELECT (COUNT(*) AS ?n) { ?embedding a dn:Embedding }"
 THINGS = """ex:kettle rdfs:label "kettle" ; rdfs:comment "A pot for boiling water." .
-ex:couch rdfs:label "couch" ; rdfs:comment "A long soft seat." . ex:chair rdfs:label "chair" ; rdfs:comment "A seat." ."""
+ex:couch rdfs:label "couch" ; rdfs:comment "A long soft seat." .
+ex:chair rdfs:label "chair" ; rdfs:comment "A seat." ."""
 
 
 def test_every_method_spells_out_its_options():
@@ -60,8 +61,10 @@ def test_sparql_reads_and_compares_embeddings(from_turtle):
     first, second = from_turtle(THINGS).query(
         """SELECT * { ?entity dn:gloss/dn:embedding ?embedding . ?embedding dn:dimension ?dimension .
         <http://example.org/chair> dn:gloss/dn:embedding ?chair . FILTER (?embedding != ?chair)
-        BIND (dn:vector(?embedding) AS ?numbers) BIND (dn:vector(?chair) AS ?of_chair) BIND (dn:vector(?embedding, 2) AS ?second)
-        BIND (dn:similarity(?embedding, ?chair) AS ?similarity) BIND (dn:nearest(?embedding) AS ?nearest) } ORDER BY ?entity"""
+        BIND (dn:vector(?embedding) AS ?numbers) BIND (dn:vector(?chair) AS ?of_chair)
+        BIND (dn:vector(?embedding, 2) AS ?second)
+        BIND (dn:similarity(?embedding, ?chair) AS ?similarity)
+        BIND (dn:nearest(?embedding) AS ?nearest) } ORDER BY ?entity"""
     )
     for row in (first, second):
         numbers = np.array(json.loads(row["numbers"]))

@@ -8,7 +8,8 @@ from denota import InputError, Link, Tag
 
 DBR = "http://dbpedia.org/resource/"
 PARTS = """
-ex:bolt rdfs:label "hex bolt" ; ex:nickname "hexy" . ex:nut rdfs:label "wing nut" ; ex:nickname "flutter" ; a ex:Fastener .
+ex:bolt rdfs:label "hex bolt" ; ex:nickname "hexy" .
+ex:nut rdfs:label "wing nut" ; ex:nickname "flutter" ; a ex:Fastener .
 ex:old_nut dbo:wikiPageRedirects ex:nut ; ex:nickname "oldie" . ex:washer rdfs:label "washer" .
 """
 

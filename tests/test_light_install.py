@@ -50,7 +50,8 @@ def test_what_needs_an_extra_gives_its_command(light, write, tmp_path):
 def test_prepared_models_need_no_torch(kb, tmp_path):
     draw_umbrella(tmp_path / "drawing.png")
     kb.tag(image=tmp_path / "drawing.png")
-    query = """SELECT ?entity { ?picture dn:file [] BIND (dn:similarity(?picture, "a new caption") AS ?s) BIND (dn:tag(?picture) AS ?entity) }"""
+    query = """SELECT ?entity { ?picture dn:file []
+        BIND (dn:similarity(?picture, "a new caption") AS ?s) BIND (dn:tag(?picture) AS ?entity) }"""
     kb.tag(image=tmp_path / "drawing.png", save=True)
     kb.query(query)
     command = [sys.executable, "-c", MAIN.format(HIDE), "query", query, "--kb", kb.folder]

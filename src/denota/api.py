@@ -16,7 +16,6 @@ from denota.kg.saved import links as saved
 from denota.kg.saved.reviews import Review
 from denota.kg.snapshot import Snapshot
 from denota.kg.store.manifest import Manifest
-from denota.linking.documents import align, link_document, stream_document
 from denota.linking.options import (
     AlignOptions,
     EvaluateOptions,
@@ -139,6 +138,8 @@ class KnowledgeBase:
         `name` says which list this is. Its reviews are applied, and `save` replaces its saved links.
         An rdflib Graph or an owlready2 ontology is linked as `link_file` links an ontology.
         """
+        from denota.linking.documents import link_document
+
         if is_graph(terms):
             return self.link_file(terms, **options)
         refuse(ReadOptions, options, "a list of terms")
@@ -149,6 +150,8 @@ class KnowledgeBase:
     @with_options
     def link_file(self, path: Place | None, **options: Unpack[LinkFileOptions]) -> Links:
         """Link a text file, a table or an ontology, as the list named after the file. `-` is standard input."""
+        from denota.linking.documents import link_document
+
         snapshot, linking = self.snapshot(), _linking(options)
         document = read_document(path, snapshot.settings, options, options.get("name"))
         return Links(document.name, link_document(snapshot, document, linking, options.get("save", False)))
@@ -156,6 +159,8 @@ class KnowledgeBase:
     @with_options
     def stream_links(self, path: Place | None, **options: Unpack[StreamOptions]) -> Iterator[Link]:
         """The links of `link_file`, one at a time, for a list so long that they should not all be in memory."""
+        from denota.linking.documents import stream_document
+
         snapshot, linking = self.snapshot(), _linking(options)
         return stream_document(snapshot, read_document(path, snapshot.settings, options, options.get("name")), linking)
 
@@ -166,6 +171,8 @@ class KnowledgeBase:
     @with_options
     def align(self, other: "KnowledgeBase", **options: Unpack[AlignOptions]) -> Links:
         """Link these entities to another knowledge base's, and save the links here with what it says of each target."""
+        from denota.linking.documents import align
+
         name = options.get("name") or other.folder.resolve().name
         return Links(name, align(self.snapshot(), other.snapshot(), name, _linking(options)))
 

@@ -3,13 +3,13 @@
 import re
 import threading
 import unicodedata
+from functools import cache
+from typing import Any
 
-import regex
 import Stemmer
 
 # Marks that writers often leave out: European accents, and the vowel points of Hebrew and Arabic. Others are letters.
 ACCENTS = "\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u0652\u0670\ufe00-\ufe0f"
-_WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:\+\+|#(?!\w))?")
 _ACCENT_OR_APOSTROPHE = re.compile(f"[{ACCENTS}'’]")
 _AFTER_COMMA = re.compile(r"([^,()]+),[\s_]+([^\W\d_][^\d()]*)")
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^][]*\]|\{[^{}]*\}")
@@ -24,17 +24,25 @@ def words(text: str) -> list[str]:
     if text.isascii() and "+" not in text and "#" not in text:  # The same as below, several times faster.
         return text.encode().translate(_LOWER_OR_SPACE, b"'").decode().split()
     folded = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
-    return _WORD.findall(_ACCENT_OR_APOSTROPHE.sub("", folded))
+    return _word().findall(_ACCENT_OR_APOSTROPHE.sub("", folded))
+
+
+@cache
+def _word() -> Any:
+    import regex  # Unlike `re`, it knows marks. Most commands never need it.
+
+    return regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:\+\+|#(?!\w))?")
 
 
 def stems(tokens: list[str], language: str) -> list[str]:
     """Snowball stems, or the words themselves in a language that Snowball lacks."""
-    if language not in vars(_stemmers):
+    stemmers = vars(_stemmers)
+    if language not in stemmers:
         try:
-            vars(_stemmers)[language] = Stemmer.Stemmer(primary_language(language), 200_000).stemWords
+            stemmers[language] = Stemmer.Stemmer(primary_language(language), 200_000).stemWords
         except KeyError:
-            vars(_stemmers)[language] = list
-    return vars(_stemmers)[language](tokens)
+            stemmers[language] = list
+    return stemmers[language](tokens)
 
 
 def in_language(tag: str | None, language: str) -> bool:

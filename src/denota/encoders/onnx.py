@@ -61,7 +61,7 @@ def write_quantised(network: Any, role: str, target: Path) -> None:
 
 
 def adapted(file: Path, role: str, first_token: bool) -> Any:
-    """A transformer as the hub has it, given our one input and our one output: a sentence's vector or a pair's score."""
+    """The hub's transformer, given our one input and our one output: a sentence's vector or a pair's score."""
     import onnx
     from onnx.helper import make_node, make_tensor, make_tensor_value_info
 

@@ -25,7 +25,7 @@ def check_brackets(text: str, *, json: bool = False) -> None:
 
 
 def check_triple_terms(content: bytes) -> None:
-    """In Turtle and its kin."""
+    """In Turtle and the syntaxes like it."""
     if any(run.count(b")>>") > MAX_NESTING for run in _TRIPLE_TERM_ENDS.findall(content)):
         raise ValueError(_TOO_DEEP)
 

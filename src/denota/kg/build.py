@@ -187,8 +187,8 @@ def _sweep_pictures(folder: Path) -> None:
     if (folder / FILE_NAME).exists():
         generation = Generation(folder)
         used = {folder / row["file"].value for row in select(generation.store, "build/pictures")}
-    for shelf in own_entries(folder / "pictures", "[0-9a-f]{2}"):
-        for file in set(own_entries(shelf, rf"{shelf.name}[0-9a-f]{{30}}\.[a-z]{{3,4}}({PARTIAL})?")) - used:
+    for subfolder in own_entries(folder / "pictures", "[0-9a-f]{2}"):
+        for file in set(own_entries(subfolder, rf"{subfolder.name}[0-9a-f]{{30}}\.[a-z]{{3,4}}({PARTIAL})?")) - used:
             # Other tools name pictures by a hash too, but not by ours.
             if file.suffix == ".partial" or picture_key(file.read_bytes()) == file.stem:
                 file.unlink()

@@ -1,7 +1,7 @@
 """From pages to the entities that may be answers, by one query that applies redirects, senses and constraints."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from pyoxigraph import Literal, NamedNode
@@ -12,12 +12,7 @@ from denota.kg.iris import DN, require_iri
 from denota.kg.snapshot import Snapshot
 from denota.queries import BATCH, PREFIXES, Pattern, bind
 
-
-class Route(NamedTuple):
-    """One way from a page to an entity."""
-
-    entity: int
-    listed: bool = False  # Whether a disambiguation page lies on the way.
+Route = tuple[int, bool]  # The entity that a page leads to, and whether a list of senses lies on the way.
 
 
 class Filters:
@@ -48,17 +43,13 @@ class Filters:
 
     def routes(self, pages: Iterable[int]) -> dict[int, list[Route]]:
         """For each page that leads to any, the entities within the constraints. An entity leads to itself."""
-        catalog, found = self._catalog, dict[int, list[Route]]()
-        for batch in batches(set(pages), BATCH):
-            stand_ins = [(page, other) for page in batch for other in catalog.successors.get(page, [page])]
-            row_of = {catalog.iris[row]: row for _, row in stand_ins}
-            reached: dict[int, list[Route]] = {}
-            for start, route in self._routes(row_of):
-                reached.setdefault(start, []).append(route)
-            for page, other in stand_ins:
-                is_split = len(catalog.successors.get(page, ())) > 1
-                for route in sorted(reached.get(other, ())):
-                    found.setdefault(page, []).append(Route(route.entity, route.listed or is_split))
+        asked, found = set(pages), dict[int, list[Route]]()
+        replaced = {page: self._catalog.successors[page] for page in asked & self._catalog.successors.keys()}
+        for batch in batches((asked - replaced.keys()).union(*replaced.values()), BATCH):
+            found |= self._routes(batch)
+        for page, successors in replaced.items():  # What was split in two is like a list of senses.
+            ends = (route for successor in successors for route in found.get(successor, ()))
+            found[page] = [(entity, listed or len(successors) > 1) for entity, listed in ends]
         return found
 
     def allowed(self, entities: set[int]) -> set[int]:
@@ -73,20 +64,23 @@ class Filters:
             raise InputError("no entity is within the limits of type and pattern")
         return entities
 
-    def _routes(self, row_of: dict[str, int]) -> Iterator[tuple[int, Route]]:
-        count, indirect = self._catalog.entity_count, []
-        entities = [NamedNode(iri) for iri, row in row_of.items() if row < count]
-        pages = [NamedNode(iri) for iri, row in row_of.items() if row >= count]
-        for solution in self._select(entities, pages):
-            if solution[1] is None:
-                yield (entity := row_of[solution[0].value]), Route(entity)
+    def _routes(self, rows: list[int]) -> dict[int, list[Route]]:
+        count, iris, indirect = self._catalog.entity_count, self._catalog.iris, []
+        row_of, found = {NamedNode(iris[row]): row for row in rows}, dict[int, list[Route]]()
+        entities, pages = (
+            [n for n, row in row_of.items() if row < count],
+            [n for n, row in row_of.items() if row >= count],
+        )
+        for entity, page, is_listed in self._select(entities, pages):
+            if page is None:
+                found[row_of[entity]] = [(row_of[entity], False)]
             else:
-                indirect.append([node and node.value for node in solution])
-        for row, (_, page, senses_page) in zip(
-            self._catalog.rows([end for end, _, _ in indirect]), indirect, strict=True
-        ):
-            if row is not None and row < count:
-                yield row_of[page], Route(row, bool(senses_page))
+                indirect.append((entity.value, row_of[page], is_listed.value == "true"))
+        indirect.sort()
+        for end, (_, start, listed) in zip(self._catalog.rows([iri for iri, _, _ in indirect]), indirect, strict=True):
+            if end is not None and end < count:
+                found.setdefault(start, []).append((end, listed))
+        return found
 
     def _select(self, entities: list[NamedNode], pages: list[NamedNode]) -> Any:
         settings = self._snapshot.settings

@@ -5,6 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+WEIGHTS_FILE = Path(__file__).with_name("ranker.npz")
+
+Weights = dict[str, np.ndarray]
+
 
 class Groups:
     """Sums and maxima over the rows of each term."""
@@ -20,21 +24,19 @@ class Groups:
         return np.maximum.reduceat(values, self.starts)[self.of_row]
 
 
-def top_cosines(vectors: np.ndarray, terms: np.ndarray, own: np.ndarray, count: int) -> np.ndarray:
-    """Each row's highest cosines with other terms, best first. Taking few lets one topic of many count."""
-    count = min(count, len(terms) - 1)
+def top_cosines(
+    vectors: np.ndarray, entities: np.ndarray, terms: np.ndarray, own: np.ndarray, count: int
+) -> np.ndarray:
+    """Each row's highest cosines with terms other than its `own`, best first. Few are taken, so one topic counts."""
+    count, terms = min(count, len(terms) - 1), terms.astype(np.float32)
+    _, firsts, inverse = np.unique(entities, return_index=True, return_inverse=True)
     blocks = []
-    for start in range(0, len(vectors), 512):
-        cosines = vectors[start : start + 512] @ terms.T.astype(np.float32)
-        cosines[np.arange(len(cosines)), own[start : start + 512]] = -1
-        cosines.partition(-count, axis=1)
-        blocks.append(np.sort(cosines[:, -count:], axis=1)[:, ::-1])
-    return np.concatenate(blocks)
-
-
-WEIGHTS_FILE = Path(__file__).with_name("ranker.npz")
-
-Weights = dict[str, np.ndarray]
+    for start in range(0, len(firsts), 512):  # Once for each entity, with one to spare for the row's own term.
+        cosines = vectors[firsts[start : start + 512]] @ terms.T
+        cosines.partition(-count - 1, axis=1)
+        blocks.append(np.sort(cosines[:, -count - 1 :], axis=1)[:, ::-1])
+    top, with_own = np.concatenate(blocks)[inverse], np.einsum("ij,ij->i", vectors, terms[own])
+    return np.where(top[:, :-1] > with_own[:, None] + 1e-5, top[:, :-1], top[:, 1:])
 
 
 @cache

@@ -96,9 +96,8 @@ class Catalog:
 
     def gloss_of(self, page: int) -> str:
         """The first gloss, which is the one under the most telling predicate, or an empty string."""
-        if not self.is_entity(page) or self.gloss_offsets[page] == self.gloss_offsets[page + 1]:
-            return ""
-        return self.glosses[int(self.gloss_offsets[page])]
+        offsets = self.gloss_offsets.data
+        return self.glosses[offsets[page]] if self.is_entity(page) and offsets[page] < offsets[page + 1] else ""
 
     def pictures_of(self, entity: int) -> list[str]:
         """Paths within the knowledge base's folder."""

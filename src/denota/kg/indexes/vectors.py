@@ -115,7 +115,7 @@ class Whitening:
 
 
 def index_whitening(field: EmbeddingField) -> Named:
-    size = _SAMPLE if field.searchable else _SAMPLE // 2  # The sample of a view that is not embedded must be encoded.
+    size = _SAMPLE if field.searchable else _SAMPLE // 2  # The sample of a field that is not embedded must be encoded.
     items = np.sort(np.random.default_rng(0).choice(len(field), min(size, len(field)), replace=False))
     sample = field.vectors(items.tolist())
     mean = sample.sum(0) / (len(sample) + _FEW)

@@ -30,11 +30,11 @@ def picture_key(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
 
 
-def keep_picture(folder: Path, shelf: str, content: bytes) -> tuple[NamedNode, list[Quad]]:
+def keep_picture(folder: Path, subfolder: str, content: bytes) -> tuple[NamedNode, list[Quad]]:
     """Copy a picture into the knowledge base, under a name made from its content, and describe it."""
     key = picture_key(content)
     decode(content, at_least=32)
-    file = f"{shelf}/{key[:2]}/{key}{suffix_of(content)}"
+    file = f"{subfolder}/{key[:2]}/{key}{suffix_of(content)}"
     if not (folder / file).exists():
         (folder / file).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(folder / file, content)

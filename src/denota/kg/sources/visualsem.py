@@ -1,4 +1,4 @@
-"""VisualSem as a source, and the layout that the tagging paper's code (MMET) made from it."""
+"""VisualSem as a source, and the layout that MMET made from it."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Training the paper's system: three matchers are fine-tuned, and the four weights found by grid search."""
+"""Training the MMET baseline: three matchers are fine-tuned, and the four weights found by grid search."""
 
 from collections.abc import Sequence
 from dataclasses import replace

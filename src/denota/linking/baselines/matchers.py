@@ -1,4 +1,4 @@
-"""The system of Peng and colleagues' paper on multimodal entity tagging.
+"""The system of Peng and colleagues' "Multimodal Entity Tagging with Multimodal Knowledge Base" (MMET).
 
 It retrieves glosses and pictures, pairs each with its entity's first picture or gloss, and ranks the pairs by a
 weighted sum of four matchers. Names and the graph play no part.
@@ -25,7 +25,7 @@ from denota.linking.retrieval import HybridRetriever
 from denota.linking.tags.evidence import Evidence, Ranking, TagQuery, encode_pictures, strongest
 
 MATCHERS = ("tbm", "tcm", "ibm", "clip")
-ASSEMBLED = 3  # The paper's K.
+ASSEMBLED = 3  # MMET's K.
 PICTURE_ENCODER = "microsoft/resnet-50"
 _PUBLISHED_WEIGHTS = {"single": [0.1, 0.2, 0.3, 0.9], "assembled": [0.3, 0.1, 0.1, 0.9]}
 

@@ -57,7 +57,7 @@ class Comparison(NamedTuple):
         return self.fit <= Fit.SLIP
 
 
-@lru_cache(50_000)
+@lru_cache(10_000)
 def compare(asked: str, named: str, language: str) -> Comparison:
     if asked == named or (asked[1:] == named[1:] and _PLAIN_START.match(asked) and asked.lower() == named.lower()):
         return Comparison(Fit.EXACT)

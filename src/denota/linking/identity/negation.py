@@ -35,7 +35,7 @@ class Polarity(NamedTuple):
     words: frozenset[str]  # As written, for those that a prefix or a suffix negates.
 
 
-@lru_cache(50_000)
+@lru_cache(10_000)
 def polarity(name: str, language: str) -> Polarity:
     rest, following, preceding = map(str.split, _NEGATORS.get(primary_language(language), _NEGATORS["en"]))
     affirmed, negated = list[str](), list[str]()

@@ -30,7 +30,7 @@ class References:
             return entity
         if not text or not (self._has_table_ids or _CODE.fullmatch(text) or _CURIE.fullmatch(text)):
             return None
-        found = {find_entity(snapshot, iri) for iri in self._iris(text)} - {None}
+        found = set(snapshot.catalog.entities(list(self._iris(text)))) - {None}
         if len(found) != 1 or snapshot.names.by_key.find([name_key(text)])[0]:
             return None
         # The id `milk` may be short for chocolate milk, and a list of small numbers is seldom one of ids.

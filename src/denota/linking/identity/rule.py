@@ -38,6 +38,9 @@ class Verdict(NamedTuple):
     doubtful: bool = False  # Whether it is in doubt that the entity has anything to do with the term.
 
 
+_SAME = Verdict("same")
+
+
 class Identity:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot, self._catalog, self._language = snapshot, snapshot.catalog, snapshot.settings.language
@@ -88,6 +91,8 @@ class Identity:
         term = link.input
         if page is None or not self._catalog.is_entity(page):
             return self._of_other_page(link, forms, rows)
+        if len(forms) == 1 and not (term.description or term.language) and self._is_sole_label(forms[0], page, rows):
+            return _SAME
         namesakes = self._namesakes.by_entity(forms, rows)
         is_plain = page in namesakes and namesakes[page][0].distance <= (False, False, False, False, Fit.RECASED, 1)
         if not is_plain or term.description:
@@ -100,7 +105,7 @@ class Identity:
             return verdict
         is_unnamed = not (verdict.binding or namings[0].comparison.agrees)
         if is_unnamed and (self._is_listed(page, rows) or page in longer_names(self._snapshot, term)):
-            verdict = Verdict("same")
+            verdict = _SAME
         if verdict.relation != "same":
             return verdict
         rivals = {other: found for other, found in namesakes.items() if found[0].comparison.agrees}
@@ -135,7 +140,15 @@ class Identity:
             return Verdict("related", "only its name is known to match")
         if self.equals(link.input, naming, self._namesakes.by_entity(forms, self._elsewhere(rows, link))):
             return Verdict("related", "another entity has this name too")
-        return Verdict("same")
+        return _SAME
+
+    def _is_sole_label(self, form: Form, entity: int, rows: list[int]) -> bool:
+        """The usual case, which needs none of the rest: the term is one entity's label, and no other's."""
+        catalog, kinds = self._catalog, self._catalog.name_kinds.data
+        labels = [row for row in rows if kinds[row] == NameKind.LABEL and not catalog.names[row].endswith(")")]
+        if len(labels) != 1 or catalog.name_pages[labels[0]] != entity:
+            return False
+        return compare(form.name, catalog.labels[entity], self._language).fit == Fit.EXACT
 
     def _elsewhere(self, rows: list[int], link: Link) -> list[int]:
         return [row for row in rows if self._catalog.iris[self._catalog.name_pages[row]] != link.iri]
@@ -157,7 +170,7 @@ class Identity:
             relation = redirect_relation(self._snapshot, naming.text, entity)
             topic = "wider" if relation == "broader" else "neighbouring"
             return Verdict(relation, "" if relation == "same" else f"the redirect leads to a {topic} topic")
-        return Verdict("same")
+        return _SAME
 
     def _of_qualifiers(self, term: Term, entity: int, asked: Form, named: Form) -> Verdict | None:
         """None where they leave the names' agreement as it is."""
@@ -217,8 +230,7 @@ class Identity:
     def _is_listed(self, entity: int, rows: list[int]) -> bool:
         """Whether a disambiguation page with the term's name has the entity among its senses."""
         pages = (page for page in self._catalog.name_pages[rows].tolist() if not self._catalog.is_entity(page))
-        routes = (route for found in Filters(self._snapshot).routes(pages).values() for route in found)
-        return any(route.listed and route.entity == entity for route in routes)
+        return any((entity, True) in routes for routes in Filters(self._snapshot).routes(pages).values())
 
     def _has_label(self, entity: int, term: Term) -> bool:
         """Whether the entity has the term as a name in the term's own language."""

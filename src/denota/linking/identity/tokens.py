@@ -43,7 +43,7 @@ _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae"
 _LONGEST_UNIT = 4
 
 
-@lru_cache(50_000)
+@lru_cache(10_000)
 def tokenise(name: str, language: str) -> tuple[Token, ...]:
     text, tokens = plain_notation(name.replace("_", " ")), list[Token]()
     for match in _TOKEN.finditer(text):

@@ -1,4 +1,4 @@
-"""The default tagger: a first look at every candidate, a closer one at thirty, and the cross-encoder on close calls."""
+"""The default tagger: a first stage for all candidates, re-ranking of thirty, and a cross-encoder on close calls."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ _LEAST_PROBABILITY = 0.08
 @dataclass
 class Shortlist:
     evidence: Evidence
-    probabilities: np.ndarray  # Of all candidates, at the first look.
+    probabilities: np.ndarray  # Of all candidates, at the first stage.
     rows: np.ndarray
     matrices: fusion.Matrices
 
@@ -111,7 +111,7 @@ def text_pairs(retriever: HybridRetriever, evidence: Evidence, rows: np.ndarray)
 
 
 def _least_probability(evidence: Evidence) -> float:
-    """Practice has no gibberish, so a lone text with no word in common with any candidate must be more convincing."""
+    """No held-out example is gibberish, so a lone text that shares no word with any candidate must score higher."""
     unknown_words = "caption" not in evidence.scores and not evidence.scores["bm25"].any()
     return 0.5 if unknown_words else _LEAST_PROBABILITY
 
@@ -122,5 +122,5 @@ def _rivals(probabilities: np.ndarray) -> np.ndarray:
 
 
 def _share_anew(probabilities: np.ndarray, rows: np.ndarray, scores: np.ndarray) -> None:
-    """A later stage shares out the chance that the candidates it saw had together."""
+    """A later stage shares out the probability that the candidates it saw had together."""
     probabilities[rows] = probabilities[rows].sum() * fusion.softmax(scores)

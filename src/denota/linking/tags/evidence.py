@@ -98,7 +98,7 @@ def retrieve(retriever: HybridRetriever, queries: Sequence[TagQuery]) -> list[Ev
 
 
 def centres(retriever: HybridRetriever, field: str, entities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Which of the entities have items in a view, and for those, the mean of their vectors."""
+    """Which of the entities have items in an embedding field, and for those, the mean of their vectors."""
     items, sizes = _items(retriever, field, entities)
     has = sizes > 0
     if not has.any():

@@ -1,4 +1,4 @@
-"""What the fusion sees of a candidate: its scores with no gaps, and for the shortlist, a closer look."""
+"""What the fusion sees of a candidate: its scores with no gaps, and for the shortlist, re-ranking features."""
 
 from collections.abc import Sequence
 
@@ -75,7 +75,7 @@ def _text_among_entities(retriever: HybridRetriever, vector: np.ndarray, entitie
 
 
 def _relatives(retriever: HybridRetriever, vector: np.ndarray, entities: np.ndarray, own: np.ndarray) -> Scores:
-    """The text beside the names of each candidate's family. `own` is its likeness to the candidate's names."""
+    """The text beside the names of each candidate's relatives. `own` is its similarity to the candidate's names."""
     hierarchy, count = retriever.snapshot.hierarchy, len(entities)
     parents, whose = hierarchy.parents(entities)
     (grandparents, above), (siblings, beside) = hierarchy.parents(parents), hierarchy.children(parents)

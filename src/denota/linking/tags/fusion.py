@@ -58,7 +58,7 @@ def reranking_scores(weights: Weights, matrices: Matrices) -> Any:
 
 
 def cross_scores(weights: Weights, matrix: Any) -> Any:
-    """From the logarithm of each candidate's chance so far, and the cross-encoder's score."""
+    """From the logarithm of each candidate's probability so far, and the cross-encoder's score."""
     return matrix @ weights["cross"]
 
 

@@ -1,4 +1,4 @@
-"""The paper's tables, for either tagger: each stage, each part left out, assembled or not, and sparse entities."""
+"""The MMET paper's tables, for either tagger: each stage, each part left out, assembling, and sparse entities."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

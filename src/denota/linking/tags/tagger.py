@@ -72,7 +72,7 @@ def opened(snapshot: Snapshot, options: TaggerOptions) -> Iterator[tuple[Cascade
 def _given(retriever: HybridRetriever, own: Retriever, inputs: Sequence[TagInput]) -> list[np.ndarray]:
     pages = retrieved_pages(retriever.snapshot, own, inputs)
     routes = Filters(retriever.snapshot).routes(page for some in pages for page in some)
-    found = (np.unique([route.entity for page in some for route in routes.get(page, ())]).astype(int) for some in pages)
+    found = (np.unique([entity for page in some for entity, _ in routes.get(page, ())]).astype(int) for some in pages)
     return [rows if retriever.allowed is None else rows[np.isin(rows, retriever.allowed)] for rows in found]
 
 

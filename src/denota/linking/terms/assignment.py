@@ -46,7 +46,7 @@ class RankedTerms(Mapping[Term, list[ScoredCandidate]]):
 
 
 def assign(probabilities: Sequence[Mapping[str, float]], no_link: float) -> list[str | None]:
-    """An entity of its own for each term, such that the chances add up to the most. No link is worth `no_link`."""
+    """An entity of its own for each term, with the greatest summed probability. No link is worth `no_link`."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 

@@ -1,6 +1,8 @@
-"""The method `auto`: gather candidates widely, rank them jointly over the list, and claim no more than is likely."""
+"""The method `auto`: retrieve candidates widely, rank them jointly over the list, and claim no more than is likely."""
 
+import gc
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from itertools import islice, pairwise
 from pathlib import Path
@@ -31,10 +33,11 @@ from denota.linking.terms.narrowing import Contest, narrowed
 from denota.linking.terms.table import CandidateTable, Scope, candidate_table
 from denota.records import Candidate, Link, Relation, Term
 
-LINK_FROM = 0.35  # The least chance of being right at which a link is made.
-SAME_FROM = 0.75  # The least chance of being exact at which identity is claimed.
+LINK_FROM = 0.35  # The least probability of being right at which a link is made.
+SAME_FROM = 0.75  # The least probability of being exact at which identity is claimed.
 TERMS_TOGETHER = 2000
 _CANDIDATES = 10
+_MANY = 100
 _WORTH_SHOWING = 0.002
 _LAST_RESORT = "nothing is nearer, but "
 _BENEFIT = 0.15
@@ -62,8 +65,9 @@ class JointLinker:
         parts, ranked = -(-len(distinct) // TERMS_TOGETHER), RankedTerms()
         with progress("Linking", "terms", len(distinct)) as bar:
             for part in (distinct[start::parts] for start in range(parts)):
-                for term, found in zip(part, self._rank(part), strict=True):
-                    ranked.add(term, found)
+                with _no_collection() if len(part) > _MANY else nullcontext():
+                    for term, found in zip(part, self._rank(part), strict=True):
+                        ranked.add(term, found)
                 bar.update(len(part))
 
         least, assigned = -1.0 if self._options["total"] else LINK_FROM, {}
@@ -86,11 +90,17 @@ class JointLinker:
         probabilities, matrix = infer(weights, table, _known_probabilities(table, reviews, scopes))
         parts = score_parts(weights, matrix, table.terms) if options["explain"] else {}
         right, exact = probabilities.sum(1), probabilities[:, 0]
-        from_context = context_odds(weights, matrix, table.terms, right)
+        from_context, shared = (
+            np.zeros(len(right)),
+            np.array([c.sole_bearer is None and bool(c.namesakes) for c in contests])[table.terms],
+        )
+        if shared.any():
+            from_context[shared] = context_odds(weights, matrix[shared], table.terms[shared], right[shared])
         keeps_head = table.columns["same_head"] * (table.columns["label_in_term"] == 1)
         bounds = table.terms.searchsorted(np.arange(len(terms) + 1))
         for term, contest, scope, (start, end) in zip(terms, contests, scopes, pairwise(bounds), strict=True):
             found, owed = [], dict(zip(table.entities[start:end].tolist(), from_context[start:end], strict=True))
+            sole_bearer = contest.sole_bearer
             for row in (start + np.argsort(-right[start:end], kind="stable")[:_CANDIDATES]).tolist():
                 entity, match = int(table.entities[row]), table.matches[row]
                 if not (match or options["total"] or right[row] >= _WORTH_SHOWING):
@@ -99,7 +109,7 @@ class JointLinker:
                 scores |= {"identity": round(float(exact[row]), 4)} if parts else {}
                 candidate = Candidate(catalog.iris[entity], catalog.labels[entity], round(float(right[row]), 4), scores)
                 # Where one entity alone is given the very name, little but the link itself is in doubt.
-                sureness = right[row] + _BENEFIT if contest.sole_bearer == entity else exact[row]
+                sureness = right[row] + _BENEFIT if sole_bearer == entity else exact[row]
                 relation = _relation(sureness, match, keeps_head[row])
                 singled_out = relation == "same" and _is_singled_out(self._identity, term, entity, contest, owed)
                 found.append(ScoredCandidate(candidate, relation, route(catalog, match, entity), singled_out))
@@ -125,6 +135,18 @@ class JointLinker:
         glosses = (card.gloss for card in cards(self._catalog, list(by_iri)))
         offered = [replace(scored.candidate, gloss=gloss) for scored, gloss in zip(found, glosses, strict=True)]
         return [by_iri[new.iri]._replace(candidate=new) for new in reranked(reranker, term, offered)]
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Ranking makes a million small objects and no cycles. Searching for cycles would take a third of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _relation(exact: float, match: Match | None, keeps_head: bool) -> Relation:
@@ -173,7 +195,7 @@ def _one_each(
         for term, found in ranked.items()
     ]
     probabilities = [{iri: scored.candidate.score for iri, scored in found.items()} for found in free]
-    # Where every term must be linked, one more link outweighs any gain in the others' chances.
+    # Where every term must be linked, one more link outweighs any gain in the others' probabilities.
     for found, iri in zip(free, assignment.assign(probabilities, least if least > 0 else -len(free)), strict=True):
         yield found[iri] if iri else None
 

@@ -18,7 +18,7 @@ from denota.text import split_place, split_qualifier, words
 
 _MAX_GLOSS_NAMES = 12
 _NEAREST = 30
-_OFFERED = 24  # Of those, as some turn out to be named too. With constraints, all are offered.
+_SPARE, _OFFERED = 8, 20
 _PROBES = 8
 _BM25_DEPTH = 500
 _PRIOR_WEIGHT = 0.04
@@ -73,7 +73,10 @@ def find_candidates(
     `given` has the pages that a user's retriever found. With no `queries`, nothing else is a candidate.
     """
     named = _named_pages(snapshot, analyses)
-    near = [[]] * len(analyses) if queries is None else _near(snapshot, analyses, queries, filters.are_set)
+    near = [[]] * len(analyses) if queries is None else _near(snapshot, analyses, queries)
+    if not filters.are_set:  # Only the first few are kept, besides those that turn out to be named too.
+        counts = (sum(len(named[mention.tokens]) for mention in analysis.mentions) for analysis in analyses)
+        near = [entities[: min(_SPARE + count, _OFFERED)] for entities, count in zip(near, counts, strict=True)]
     routes = filters.routes(chain((page for ways in named.values() for page, *_ in ways), *near, *given))
     found = []
     for analysis, retrieved, offered in zip(analyses, near, given or [[]] * len(analyses), strict=True):
@@ -87,7 +90,7 @@ def find_candidates(
                             mention, spelling, name, kind, qualified, listed, None if page == entity else page
                         )
                         matches.setdefault(entity, []).append(match)
-        own = dict.fromkeys(route.entity for page in offered for route in routes.get(page, ()))
+        own = dict.fromkeys(entity for page in offered for entity, _ in routes.get(page, ()))
         for entity in (entity for entity in own if entity not in matches and analysis.mentions):
             # They are ranked as the senses that a disambiguation page lists are.
             matches[entity] = [Match(analysis.mentions[0], Spelling.EXACT, "", NameKind.ALIAS, False, len(own) > 1)]
@@ -137,7 +140,7 @@ def _spelling(asked: list[str], found: list[str], language: str) -> Spelling:
     return Spelling.STEMMED if [w[:3] for w in asked] == [w[:3] for w in found] else Spelling.REORDERED
 
 
-def _near(snapshot: Snapshot, analyses: Sequence[Analysis], queries: np.ndarray, everything: bool) -> list[list[int]]:
+def _near(snapshot: Snapshot, analyses: Sequence[Analysis], queries: np.ndarray) -> list[list[int]]:
     """For each term, the entities that share its words or are near it in meaning, the best first."""
     offsets, texts, near = snapshot.catalog.name_offsets, [" ".join(analysis.tokens) for analysis in analyses], []
     limits = {"by_words": 2 * _NEAREST, "depth": _BM25_DEPTH, "probes": _PROBES}
@@ -145,5 +148,5 @@ def _near(snapshot: Snapshot, analyses: Sequence[Analysis], queries: np.ndarray,
     for query, (entities, _, _) in zip(queries, found, strict=True):
         prior = np.log(offsets[entities + 1] - offsets[entities])
         order = np.argsort(-(snapshot.static_embeddings.of(entities) @ query + _PRIOR_WEIGHT * prior), kind="stable")
-        near.append(entities[order[: None if everything else _OFFERED]].tolist())
+        near.append(entities[order].tolist())
     return near

@@ -43,8 +43,12 @@ ENTITY_FEATURES = (
 )
 TERM_FEATURES = ("term_words", "one_word", "term_letters", "unknown_words", "preposition", "term_qualified")
 WRITTEN_FEATURES = (*NAME_FEATURES, *WORD_FEATURES, *ENTITY_FEATURES, *TERM_FEATURES)
-_UNMATCHED = dict.fromkeys(NAME_FEATURES, 0.0)
-_in_order = itemgetter(*WRITTEN_FEATURES)
+_NO_NAME = dict.fromkeys(NAME_FEATURES, 0.0)
+# Each picks the values of its features from a dict, by name.
+_of_name, _of_words, _of_entity, _of_term = (
+    itemgetter(*names) for names in (NAME_FEATURES, WORD_FEATURES, ENTITY_FEATURES, TERM_FEATURES)
+)
+_UNMATCHED = _of_name(_NO_NAME)
 
 
 class EntityWords:
@@ -56,8 +60,8 @@ class EntityWords:
         gloss = catalog.gloss_of(entity)[:_GLOSS_CHARACTERS]
         self.bare, tokens = label.lower(), words(label)
         self.label, self.qualifier = stems(tokens, language), stems(words(qualifier), language)
-        self.names = snapshot.names.stems_of(entity)
-        self.name_stems = {*self.names.split(), *self.qualifier}
+        names = snapshot.names.stems_of(entity)
+        self.names, self.name_stems = list(map(str.split, names.split("\n"))), {*names.split(), *self.qualifier}
         gloss_words = words(gloss)
         gloss_stems = stems(gloss_words, language)
         self.gloss = set(gloss_stems)
@@ -68,11 +72,12 @@ class EntityWords:
         # A gloss shows whether a title's capital is its own: "A pitcher is ..." beside "... by The Kettles".
         last = tokens[-1][:6] if tokens else "\0"
         common, proper = f" {last}" in gloss, f" {last.capitalize()}" in gloss
-        self.features = {
-            "names": log1p(catalog.name_offsets[entity + 1] - catalog.name_offsets[entity] - 1),
+        offsets = catalog.name_offsets.data
+        features = {
+            "names": log1p(offsets[entity + 1] - offsets[entity] - 1),
             "glossless": not gloss,
-            "inward_links": log1p(catalog.inward_links[entity]) ** 0.5,
-            "children": log1p(catalog.children[entity]),
+            "inward_links": log1p(catalog.inward_links.data[entity]) ** 0.5,
+            "children": log1p(catalog.children.data[entity]),
             "label_qualified": bool(qualifier),
             "label_words": log1p(len(tokens)),
             "label_capitals": _capitals(label),
@@ -81,9 +86,10 @@ class EntityWords:
             "dated": bool(_YEAR.search(gloss)),
             "gloss_capitals": _capitals(gloss),
         }
+        self.features = _of_entity(features)
 
     def names_with(self, wanted: set[str]) -> int:
-        return sum(wanted.issubset(name.split()) for name in self.names.split("\n")) if wanted <= self.name_stems else 0
+        return sum(map(wanted.issubset, self.names)) if wanted <= self.name_stems else 0
 
 
 def written_features(
@@ -101,21 +107,19 @@ def written_features(
         "preposition": analysis.has_preposition,
         "term_qualified": bool(phrase.qualifier),
     }
+    shared, written = _of_term(of_term), phrase.name.lower()
     return [
-        _in_order(
+        (_of_name(_NO_NAME | _name_features(phrase.name, matches)) if matches else _UNMATCHED)
+        + _of_words(
             {
-                **_UNMATCHED,
-                **(_name_features(phrase.name, matches) if matches else {}),
-                **entity.features,
-                **of_term,
                 "term_in_label": len(term.intersection(entity.label)) / size,
-                "label_in_term": sum(stem in term for stem in entity.label) / (len(entity.label) or 1),
+                "label_in_term": sum(map(term.__contains__, entity.label)) / (len(entity.label) or 1),
                 "same_head": entity.label[-1:] == [head],
                 "head_in_label": head in entity.label,
                 "head_qualifies": head in entity.qualifier,
-                "likeness": Indel.normalized_similarity(phrase.name.lower(), entity.bare),
+                "likeness": Indel.normalized_similarity(written, entity.bare),
                 "term_in_names": len(term & entity.name_stems) / size,
-                "names_with_head": entity.names_with({head}) / (entity.names.count("\n") + 1),
+                "names_with_head": entity.names_with({head}) / len(entity.names),
                 "names_with_term": log1p(entity.names_with(term)),
                 "term_in_gloss": len(term & entity.gloss) / size,
                 "head_in_gloss": head in entity.gloss,
@@ -123,6 +127,8 @@ def written_features(
                 "qualifier_in_gloss": len(qualifier & entity.gloss) / qualifier_size,
             }
         )
+        + entity.features
+        + shared
         for entity, matches in candidates
     ]
 

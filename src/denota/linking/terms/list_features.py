@@ -1,7 +1,7 @@
 """What the rest of the list, and the user's hints, say of each candidate.
 
-Each term stands for the mixture of its candidates, weighted by how much they are believed so far. A candidate is
-compared with the other terms only, never with its own, or a wrong belief would feed itself.
+Each term stands for the mixture of its candidates, weighted by their probabilities so far. A candidate is
+compared with the other terms only, never with its own, or a wrong guess would feed itself.
 """
 
 from collections.abc import Sequence
@@ -103,12 +103,12 @@ def _list_features(table: CandidateTable, groups: Groups, mixing: csr_array, con
     expected = mixing @ vectors + (1 - linked)[:, None] * names * 0.5
     middle = (expected.sum(0) - expected) / others
 
-    # What sets the believed senses apart from the senses that merely share a name: films, bands and villages.
+    # What sets the probable senses apart from the senses that merely share a name: films, bands and villages.
     evenly = csr_array(((contenders / groups.sum(contenders * 1.0)).astype("f4"), (own, np.arange(len(own))))) @ vectors
     apart = expected - evenly * np.maximum(linked, 0.5)[:, None]
     apart = (apart.sum(0) - apart) / (others + 5) + 0.2 * (middle - table.centre)
 
-    top = top_cosines(vectors, expected, own, max(4, (others + 1) // 20))
+    top = top_cosines(vectors, table.entities, expected, own, max(4, (others + 1) // 20))
     proper = table.columns["proper_noun"] + table.columns["dated"] - table.columns["common_noun"]
     usual, kinds = mixing @ proper, mixing @ table.kinds
     same_entity = csr_array(
@@ -129,21 +129,21 @@ def _list_features(table: CandidateTable, groups: Groups, mixing: csr_array, con
         "near_middle": np.einsum("ij,ij->i", vectors, (middle - table.centre)[own]),
         "kind_of_list": _discriminant(table.kinds, mixing, own),
         "kind_near_list": np.einsum("ij,ij->i", table.kinds, ((kinds.sum(0) - kinds) / others)[own]),
-        "kind_near_terms": top_cosines(table.kinds, kinds, own, 4).mean(1),
+        "kind_near_terms": top_cosines(table.kinds, table.entities, kinds, own, 4).mean(1),
     }
 
 
 def _discriminant(vectors: np.ndarray, mixing: csr_array, own: np.ndarray) -> np.ndarray:
-    """Fisher's discriminant between the other terms' believed senses and the candidates at large."""
+    """Fisher's discriminant between the other terms' probable senses and the candidates at large."""
     centred = vectors - vectors.mean(0)
     size = centred.shape[1]
-    spread = (centred.T @ centred + 600 * np.eye(size) / size) / (len(vectors) + 600)
+    covariance = (centred.T @ centred + 600 * np.eye(size) / size) / (len(vectors) + 600)
     counts = np.bincount(own)
     each = (
         mixing @ centred
         - 0.5 * mixing.sum(1)[:, None] * np.add.reduceat(centred, np.cumsum(counts) - counts) / counts[:, None]
     )
-    directions = (each.sum(0) - each) @ np.linalg.inv(spread).astype(np.float32)
+    directions = (each.sum(0) - each) @ np.linalg.inv(covariance).astype(np.float32)
     length = np.sqrt(np.einsum("ij,ij->i", directions, each.sum(0) - each).clip(1e-9))
     return np.einsum("ij,ij->i", centred, (directions / length[:, None])[own])
 
@@ -164,7 +164,7 @@ def _graph_features(table: CandidateTable, groups: Groups, mixing: csr_array, co
 
     parents, ancestry, related = table.graph.one_up, table.graph.ancestry, table.graph.related
     shared, sizes = reach(ancestry, mixing), np.diff(ancestry.indptr)
-    # Believed senses gather under an ancestor more, or less, than senses picked at random would.
+    # Probable senses cluster under an ancestor more, or less, than senses picked at random would.
     lift = np.log((shared + 0.5) / (reach(ancestry, evenly) + 0.5))
     return {
         "has_parents": np.diff(parents.indptr) > 1,

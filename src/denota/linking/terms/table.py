@@ -63,7 +63,9 @@ class CandidateTable:
     def near_names(self) -> np.ndarray:
         """How near each row is to the four nearest other terms as written, which stays the same in every pass."""
         groups = Groups(self.terms)
-        return top_cosines(self.vectors, self.term_vectors[self.terms[groups.starts]], groups.of_row, 4).mean(1)
+        return top_cosines(
+            self.vectors, self.entities, self.term_vectors[self.terms[groups.starts]], groups.of_row, 4
+        ).mean(1)
 
     def rows(self, keep: np.ndarray) -> "CandidateTable":
         rows = np.flatnonzero(keep)
@@ -83,14 +85,15 @@ def candidate_table(
     catalog, static, language = snapshot.catalog, snapshot.static_embeddings, snapshot.settings.language
     encode, scopes = static.encoder.encode, scopes or [Scope(read_phrase(term.text)) for term in terms]
     analyses = [analyse(scope.phrase, term.synonyms, snapshot.names) for scope, term in zip(scopes, terms, strict=True)]
-    term_vectors = encode([" ".join(analysis.tokens) for analysis in analyses])
-    neighbours = [[read_phrase(name).name for name in term.neighbours] + [context] for term in terms]
-    hints = [
-        encode([analysis.phrase.qualifier for analysis in analyses]),
-        encode([term.description for term in terms]),
-        encode([" ".join(names) for names in neighbours]),
+    texts = [
+        (
+            *(" ".join(analysis.tokens), analysis.head, " ".join(w for w in analysis.tokens if w != analysis.head)),
+            *(analysis.phrase.qualifier, term.description),
+            " ".join([*(read_phrase(name).name for name in term.neighbours), context]),
+        )
+        for term, analysis in zip(terms, analyses, strict=True)
     ]
-
+    term_vectors, heads, modifiers, *hints = np.split(encode([t for kind in zip(*texts, strict=True) for t in kind]), 6)
     pull = unit(term_vectors.sum(0)) * len(terms) / (len(terms) + 3)
     queries = unit(term_vectors + _LIST_PULL * (pull + hints[0] + hints[2]) + hints[1]).astype(np.float32)
     given = [scope.given for scope in scopes]
@@ -110,13 +113,12 @@ def candidate_table(
 
     owners = np.repeat(np.arange(len(terms)), [len(entities) for entities in chosen])
     vectors, graph = static.of(distinct)[inverse], fetch_neighbourhood(snapshot, distinct.tolist())
-    labels = encode([split_qualifier(catalog.labels[entity])[0] for entity in distinct.tolist()])[inverse]
-    kinds = encode([entity.kind for entity in described.values()])[inverse]
-    modifiers = encode([" ".join(word for word in a.tokens if word != a.head) for a in analyses])
+    names = [split_qualifier(catalog.labels[entity])[0] for entity in described]
+    labels, kinds = (half[inverse] for half in np.split(encode(names + [e.kind for e in described.values()]), 2))
     compared = {
         "near_term": (vectors, term_vectors),
         "label_near_term": (labels, term_vectors),
-        "near_head": (vectors, encode([analysis.head for analysis in analyses])),
+        "near_head": (vectors, heads),
         "parent_near_term": (_parent_vectors(snapshot, graph)[inverse], term_vectors),
         "kind_near_term": (kinds, term_vectors),
         "kind_near_modifier": (kinds, modifiers),

@@ -85,7 +85,7 @@ def make_examples(
 
 
 def by_retriever(examples: Sequence[Example], at_once: int) -> Iterator[tuple[HybridRetriever, list[Example]]]:
-    """Batches of cases that search the same library, nearly in the order given."""
+    """Batches of examples that share a retriever, nearly in the order given."""
     for batch in batches(examples, items_at_once(at_once)):
         order = list(dict.fromkeys(example.retriever for example in batch))
         for retriever, group in groupby(sorted(batch, key=lambda c: order.index(c.retriever)), lambda c: c.retriever):
@@ -122,7 +122,7 @@ class Budget:
     def within(
         self, share: float, what: str, examples: Sequence[Example], at_once: int = 64
     ) -> Iterator[tuple[HybridRetriever, list[Example]]]:
-        """Batches of cases, until they or this share of the time run out."""
+        """Batches of examples, until they or this share of the time run out."""
         end, done = time.monotonic() + share * self.seconds, 0
         with progress(what, "queries", len(examples)) as bar:
             for retriever, batch in by_retriever(examples, at_once):

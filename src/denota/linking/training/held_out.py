@@ -33,7 +33,7 @@ class HeldOut:
 
 
 def hold_out(snapshot: Snapshot, folder: Path, most: int, seed: int, *, verbatim: bool = False) -> HeldOut:
-    """Up to `most` exercises, in a random order. The indexes of what is left are kept in `folder`.
+    """Up to `most` held-out examples, in a random order. The indexes of what is left are kept in `folder`.
 
     With `verbatim`, a query is a gloss as it is written, and nothing but the queries is taken out.
     """

@@ -1,4 +1,4 @@
-"""The tagging paper's split: a library, and train, dev and test queries that share no gloss or picture with it."""
+"""MMET's split: a library, and train, dev and test queries that share no gloss or picture with it."""
 
 import shutil
 from collections.abc import Iterator

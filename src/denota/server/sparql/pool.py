@@ -135,7 +135,7 @@ class QueryPool:
 
 
 class _Watch:
-    """Makes `deadline` expire when a query must stop. Most queries end before the first look."""
+    """Makes `deadline` expire when a query must stop. Most queries end before the first check."""
 
     def __init__(
         self, process: _Process, options: ServerOptions, client_gone: Gone, free_core: Callable[[], None]
