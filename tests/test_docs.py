@@ -80,19 +80,41 @@ def test_the_commands_run(page, desk, cli):
             assert outcome.status == 0, (command, outcome.err)
 
 
-@pytest.mark.parametrize("page", ["python.md", "ontologies.md"])
-def test_the_python_examples_run(page, desk):
-    (example,) = blocks(ROOT / "docs" / page, "python")
+@pytest.mark.parametrize("example", blocks(ROOT / "docs" / "python.md", "python"), ids=["basics", "own method"])
+def test_the_python_examples_run(example, desk):
     exec(example, {})
 
 
-def test_the_queries_run(starter):
+def test_the_tutorial_gives_what_it_shows(desk, cli, monkeypatch):
+    monkeypatch.setenv("DENOTA_DATA", "data")
+    page = ROOT / "docs" / "tutorial.md"
+    link, _, export = (shlex.split(command)[1:] for command in commands(page))
+
+    def without_confidence(table):  # Its last digits depend on the processor.
+        return [line.split()[:-1] for line in table.splitlines()]
+
+    assert without_confidence(cli(*link, "--format", "table").out) == without_confidence(*blocks(page, "text"))
+    exec(*blocks(page, "python"), {})
+    assert cli(*export).status == 0
+    (shown,) = blocks(page, "turtle")
+    assert all(statement in Path("office.ttl").read_text() for statement in shown.split(" .\n"))
+
+
+def test_the_queries_run(starter, write):
     queries = [query for page in PAGES for query in blocks(page, "sparql")]
-    answers = [starter.query(query) for query in queries]
-    assert all(rows for query, rows in zip(queries, answers, strict=True) if "dn:file" not in query)
+    for query in queries:
+        if "?term ?entity" in query:
+            links = starter.link(["typing"], candidates=write("mine.rq", query), candidates_only=True)
+            assert "Computer keyboard" in [candidate.label for candidate in links[0].candidates]
+        else:
+            assert None not in starter.query(query)[0].values(), query
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for file, anchor in re.findall(r"]\((?!http)([^)#]*)#?([^)]*)", page.read_text(encoding="utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
