@@ -87,7 +87,7 @@ def language_filter(language: str, variable: str = "text") -> Pattern:
 
 def _written(value: Value) -> str:
     if isinstance(value, list):
-        return " ".join(map(NamedNode.__str__, value))
+        return " ".join(map(_written, value))
     if not isinstance(value, NamedNode | Literal | AnyOf | Pattern):
         raise TypeError(f"only RDF terms can be bound into a query, not {type(value).__name__}")
     return str(value)
