@@ -24,7 +24,7 @@ from denota.encoders.backend import (
     unit,
 )
 from denota.errors import DenotaError, InputError, ModelError
-from denota.io.files import cache_folder, exclusive, staged
+from denota.io.files import cache_folder, made_once
 from denota.io.progress import log
 
 PREPARATION = 3  # Raised whenever what a prepared folder holds changes.
@@ -61,17 +61,16 @@ def prepared(name: str, kind: str, prepare: Callable[[str, Path], None]) -> Path
     changed = max((file.stat().st_mtime for file in Path(name).glob("*")), default=0) if Path(name).is_dir() else 0
     key = xxh3_64_hexdigest(f"{name} {changed} {PREPARATION}".encode())
     folder = cache_folder() / "models" / f"{Path(name).name}-{kind}-{key}".replace(" ", "-")
-    if not folder.is_dir():
-        with exclusive(folder.with_name(folder.name + ".lock"), f"preparing {name}"):
-            if not folder.is_dir():
-                with staged(folder) as scratch:
-                    try:
-                        prepare(name, scratch)
-                    except (DenotaError, MemoryError):
-                        raise
-                    except Exception as error:
-                        raise ModelError(f"{name} cannot be used as a {kind} model: {error}") from error
-    return folder
+
+    def fill(scratch: Path) -> None:
+        try:
+            prepare(name, scratch)
+        except (DenotaError, MemoryError):
+            raise
+        except Exception as error:
+            raise ModelError(f"{name} cannot be used as a {kind} model: {error}") from error
+
+    return made_once(folder, f"preparing {name}", fill)
 
 
 def _gpu_for(items: Sequence[Any]) -> Backend | None:

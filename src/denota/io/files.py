@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -60,6 +60,16 @@ def staged(target: Path) -> Iterator[Path]:
         scratch.rename(target)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def made_once(folder: Path, purpose: str, fill: Callable[[Path], None]) -> Path:
+    """The folder, which the first process that needs it fills while any others wait."""
+    if not folder.is_dir():
+        with exclusive(folder.with_name(folder.name + ".lock"), purpose):
+            if not folder.is_dir():
+                with staged(folder) as scratch:
+                    fill(scratch)
+    return folder
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -67,10 +67,8 @@ class Filters:
     def _routes(self, rows: list[int]) -> dict[int, list[Route]]:
         count, iris, indirect = self._catalog.entity_count, self._catalog.iris, []
         row_of, found = {NamedNode(iris[row]): row for row in rows}, dict[int, list[Route]]()
-        entities, pages = (
-            [n for n, row in row_of.items() if row < count],
-            [n for n, row in row_of.items() if row >= count],
-        )
+        entities = [node for node, row in row_of.items() if row < count]
+        pages = [node for node, row in row_of.items() if row >= count]
         for entity, page, is_listed in self._select(entities, pages):
             if page is None:
                 found[row_of[entity]] = [(row_of[entity], False)]

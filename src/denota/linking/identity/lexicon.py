@@ -3,10 +3,11 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
+from pathlib import Path
 from typing import NamedTuple
 
-from denota.io.files import cache_folder, exclusive, staged
+from denota.io.files import cache_folder, made_once
 from denota.text import primary_language
 
 _LAYOUT = 1
@@ -63,18 +64,15 @@ def _entry(word: str, language: str) -> _Entry:
 def _database(language: str) -> sqlite3.Connection:
     """Loading the libraries' own files would add a third of a second to every start, so they are copied once."""
     folder = cache_folder() / "dictionaries" / f"{language if language.isalpha() else 'none'}-{_LAYOUT}"
-    if not folder.is_dir():
-        with exclusive(folder.with_suffix(".lock"), "preparing a dictionary"):
-            if not folder.is_dir():
-                with (
-                    staged(folder) as scratch,
-                    closing(sqlite3.connect(scratch / "words.sqlite")) as database,
-                    database,
-                ):
-                    database.execute("CREATE TABLE words (word TEXT PRIMARY KEY, lemma TEXT, uses INT) WITHOUT ROWID")
-                    database.executemany("REPLACE INTO words VALUES (?, ?, ?)", _words(language))
+    made_once(folder, "preparing a dictionary", partial(_write_database, language))
     uri = (folder / "words.sqlite").absolute().as_uri() + "?immutable=1"
     return sqlite3.connect(uri, uri=True, check_same_thread=False, cached_statements=0)
+
+
+def _write_database(language: str, folder: Path) -> None:
+    with closing(sqlite3.connect(folder / "words.sqlite")) as database, database:
+        database.execute("CREATE TABLE words (word TEXT PRIMARY KEY, lemma TEXT, uses INT) WITHOUT ROWID")
+        database.executemany("REPLACE INTO words VALUES (?, ?, ?)", _words(language))
 
 
 def _words(language: str) -> Iterator[tuple[str, str, int]]:
