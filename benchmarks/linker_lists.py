@@ -1,116 +1,30 @@
-"""The lists that the ranker is fitted on: gold lists, and lists drawn from the knowledge bases' own content."""
+"""Lists to fit the ranker on that are drawn from DBpedia's and WordNet's own content, for choosing among senses."""
 
 import random
 import string
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
+from itertools import chain, islice
 
 import numpy as np
-from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, parse, serialize
+from pyoxigraph import RdfFormat, parse
 from xopen import xopen
-from xxhash import xxh3_64_intdigest
 
-from denota import KnowledgeBase, Term
-from denota.io.inputs import terms_in
+from denota import Term
+from denota.kg.entities import neighbours
 from denota.kg.indexes.catalog import NameKind
-from denota.kg.iris import SKOS, Namespace, dbpedia_iri
-from denota.linking import evaluation
+from denota.kg.iris import SKOS
 from denota.linking.filters import Filters
 from denota.linking.terms.candidates import Spelling, find_candidates
-from denota.linking.terms.mentions import Phrase, Reading, analyse, read_phrase
-from denota.linking.terms.table import CandidateTable, candidate_table
+from denota.linking.terms.mentions import Phrase, Reading, analyse
+from denota.linking.training.term_lists import Question, labelled
 from denota.queries import select
 from denota.text import name_key, split_qualifier, words
 
-FOLDS = 5
 SIZES = (1, 2, 3, 3, 4, 5, 8, 12, 20, 40, 120)
 
 
-@dataclass(frozen=True)
-class Labelled:
-    source: str
-    kind: str
-    table: CandidateTable
-    exact: np.ndarray  # For each row.
-    right: np.ndarray
-    folds: np.ndarray  # For each term. A name has one fold in every list; drawn terms have none.
-    weight: float = 1.0
-
-    def rows(self, keep, kind, weight):
-        table = self.table.rows(keep)
-        return replace(self, kind=kind, table=table, exact=self.exact[keep], right=self.right[keep], weight=weight)
-
-
-def gold_sets(data: Path, dbpedia, wordnet):
-    """For each gold file: its knowledge base, its terms and their answers."""
-    sets = {}
-    for file in sorted((data / "terms").glob("*.tsv")):
-        snapshot, table = (dbpedia if "dbpedia" in file.name else wordnet), evaluation.read_gold_table(file)
-        sets[file.name.partition(".")[0]] = snapshot, terms_in(table), evaluation.gold_in(snapshot, table)
-    return sets
-
-
-def fold_of(term):
-    return xxh3_64_intdigest(name_key(read_phrase(term.text).name).encode()) % FOLDS
-
-
-def label(source, kind, snapshot, terms, gold, weight=1.0):
-    table = candidate_table(snapshot, terms)
-    pairs = [
-        (snapshot.catalog.iris[entity], gold[term]) for entity, term in zip(table.entities, table.terms, strict=True)
-    ]
-    exact, right = np.array([i in g.exact for i, g in pairs], bool), np.array([i in g.any for i, g in pairs], bool)
-    folds = np.array([fold_of(term) if kind == "whole" else -1 for term in terms])
-    return Labelled(source, kind, table, exact, right, folds, weight)
-
-
-def variations(whole: Labelled, rng: np.random.Generator):
-    """The list itself; the list without the exact answers of a fifth of its terms; and short lists cut from it."""
-    yield whole
-    terms, count = whole.table.terms, len(whole.folds)
-    yield whole.rows(~(whole.exact & (rng.random(count) < 0.2)[terms]), "answers removed", 0.5)
-    order, start = rng.permutation(count), 0
-    while start < count:
-        size = rng.choice([3, 5, 10, 25, 60])
-        yield whole.rows(np.isin(terms, order[start : start + size]), "short", 0.3)
-        start += size
-
-
-def in_miniature(whole: Labelled, snapshot, terms, gold, folder: Path):
-    """The same list against a small knowledge base, as a user might write it: most answers, few rivals and names."""
-    rng, catalog, table, quads = random.Random(0), snapshot.catalog, whole.table, []
-    kept = {
-        e
-        for e, right in zip(table.entities.tolist(), whole.right, strict=True)
-        if rng.random() < (0.7 if right else 0.08)
-    }
-    for entity in sorted(kept):
-        node, gloss = NamedNode(catalog.iris[entity]), catalog.gloss_of(entity)
-        quads += [Quad(node, SKOS.prefLabel, Literal(catalog.labels[entity]))]
-        # Dictionaries say what a thing is without naming it again.
-        quads += [Quad(node, SKOS.definition, Literal((gloss.partition(" is ")[2] or gloss)[:100]))]
-    for entity, match, exact in zip(table.entities.tolist(), table.matches, whole.exact, strict=True):
-        # Such a user's aliases are synonyms far more often than Wikipedia's redirects are.
-        if (
-            entity in kept
-            and match
-            and match.kind in (NameKind.ALIAS, NameKind.REDIRECT)
-            and rng.random() < (0.9 if exact else 0.3)
-        ):
-            node, page = NamedNode(catalog.iris[entity]), NamedNode(dbpedia_iri(match.name))
-            as_page = entity % 2 and match.page is not None and catalog.iris[match.page] == page.value
-            quads.append(
-                Quad(page, Namespace("dbo").wikiPageRedirects, node)
-                if as_page
-                else Quad(node, SKOS.altLabel, Literal(match.name))
-            )
-    serialize(quads, folder.with_suffix(".nq"))
-    small = KnowledgeBase.build(folder, folder.with_suffix(".nq"), embed="lazy").snapshot()
-    return label(whole.source, "whole", small, terms, gold)
-
-
-def drawn_lists(data: Path, dbpedia, wordnet, taken: set[str]):
+def drawn_lists(data, dbpedia, wordnet, wikispeedia, taken):
     """Lists on all sorts of topics, whose answers are known because their terms were read off the entities."""
     rng = random.Random(0)
     kinds = [
@@ -118,47 +32,44 @@ def drawn_lists(data: Path, dbpedia, wordnet, taken: set[str]):
         (dbpedia, _across(wordnet, dbpedia, data, rng), 260),
         (dbpedia, _gloss_topics(dbpedia, rng), 60),
         (dbpedia, _close_topics(dbpedia, rng), 350),
+        (wikispeedia, _page_links(wikispeedia, rng), 50),
     ]
+    for questions in islice(filter(None, _compounds(wordnet, dbpedia, data, rng, taken)), 350):
+        yield labelled(dbpedia, questions, 0.45, "drawn")
     for snapshot, topics, count in kinds:
         for _ in range(count):
-            drawn = [item for item in next(topics) if name_key(item[0].text) not in taken]
-            if drawn:
-                yield _roughened(snapshot, drawn, rng)
+            if drawn := [item for item in next(topics) if name_key(item[0].text) not in taken]:
+                yield labelled(snapshot, list(_roughened(snapshot, drawn, rng)), 0.45, "drawn")
 
 
 def _roughened(snapshot, drawn, rng):
     """Users give hints for some lists only, mistype a few terms, and ask for things that aren't there."""
     hints = rng.choice([(), (), ("description",), ("neighbours",), *[("description", "neighbours")] * 2])
-    lower, with_synonyms, terms, gold = rng.random() < 0.6, rng.random() < 0.25, [], []
+    lower, with_synonyms = rng.random() < 0.6, rng.random() < 0.25
     for term, entity, parents in drawn:
         text, luck = term.text.lower() if lower else term.text, rng.random()
-        answers = [frozenset(snapshot.catalog.iris[e] for e in found) for found in ([entity], parents)]
         if luck < 0.03:
-            text, answers = _nonsense(rng), []
-        elif luck < 0.06 and len(text) > 5:
+            yield Question(Term(nonsense(rng)))
+            continue
+        if luck < 0.06 and len(text) > 5:
             at = rng.randrange(1, len(text))
             text = text[:at] + text[at + 1 :]
         # A hint often says little of its own term, as another term's would.
-        given = {
-            hint: getattr(rng.choice(drawn)[0] if rng.random() < 0.25 else term, hint) for hint in hints if answers
-        }
-        if with_synonyms and answers and rng.random() < 0.7:
+        given = {hint: getattr(rng.choice(drawn)[0] if rng.random() < 0.25 else term, hint) for hint in hints}
+        if with_synonyms and rng.random() < 0.7:
             # Some synonyms are loose, and some terms are known to the knowledge base by a synonym only.
             loose = [rng.choice(term.neighbours)] if term.neighbours and rng.random() < 0.25 else []
             names = {_some_name(snapshot.catalog, entity, rng) for _ in range(3)} - {term.text}
             given["synonyms"] = (*sorted(names), *loose)
             if rng.random() < 0.25:
-                text, given["synonyms"] = _nonsense(rng), (term.text, *given["synonyms"])
-        terms.append(Term(text, **given))
-        gold.append(evaluation.Gold(*answers))
-    whole = label("drawn", "drawn", snapshot, terms, gold)
-    absent = np.array([rng.random() < 0.08 for _ in terms])[whole.table.terms]
-    # A parent is an answer only for a term whose own entity is absent.
-    whole = replace(whole, right=whole.exact | (whole.right & absent))
-    return whole.rows(~(whole.exact & absent), "drawn", 0.3)
+                text, given["synonyms"] = nonsense(rng), (term.text, *given["synonyms"])
+        if rng.random() < 0.08:
+            yield Question(Term(text, **given), broader=frozenset(parents), absent=frozenset([entity]))
+        else:
+            yield Question(Term(text, **given), frozenset([entity]))
 
 
-def _nonsense(rng):
+def nonsense(rng):
     return "".join(rng.choices(string.ascii_lowercase, k=rng.randint(4, 9)))
 
 
@@ -207,15 +118,42 @@ def _across(taxonomy, snapshot, data, rng):
     for branch in _subtrees(taxonomy, data, rng):
         terms = [replace(term, description=taxonomy.catalog.gloss_of(entity)) for term, entity, _ in branch]
         senses = taxonomy.names.by_key.find(name_key(term.text) for term in terms)
-        analyses = [analyse(Phrase(term.text), (), snapshot.names) for term in terms]
-        queries = snapshot.static_embeddings.encoder.encode([term.text for term in terms])
-        matches = [named for named, _ in find_candidates(snapshot, analyses, queries, Filters(snapshot))]
-        drawn = []
-        for term, own, found in zip(terms, senses, matches, strict=True):
-            whole = [entity for entity, ways in found.items() if any(map(_is_plain, ways))]
-            if len(own) == 1 and len(whole) == 1 and term.text.islower():
-                drawn.append((term, whole[0], []))
-        yield drawn
+        yield [
+            (term, found[0], [])
+            for term, own, found in zip(terms, senses, _named(snapshot, [term.text for term in terms]), strict=True)
+            if len(own) == 1 and len(found) == 1 and term.text.islower()
+        ]
+
+
+def _compounds(taxonomy, snapshot, data, rng, taken):
+    """Branches too, as if the other knowledge base lacked their compounds, whose answer is then their parent."""
+    catalog, static = taxonomy.catalog, snapshot.static_embeddings
+
+    def counterpart(entity, senses):
+        """The sense whose gloss is clearly the nearest."""
+        cosines = static.of(senses) @ taxonomy.static_embeddings.of([entity])[0] if senses else np.zeros(1)
+        best, second, *_ = [*sorted(cosines, reverse=True), 0]
+        return frozenset([senses[cosines.argmax()]] if best > max(0.6, second + 0.1) else [])
+
+    for branch in _subtrees(taxonomy, data, rng):
+        pairs = [(e, above[0]) for _, e, above in branch if above and catalog.labels[e].islower()]
+        questions = []
+        for entity, parent in (pair for pair in pairs if name_key(catalog.labels[pair[0]]) not in taken):
+            label, names = catalog.labels[entity], catalog.names_of(entity)
+            above, *own = _named(snapshot, [catalog.labels[parent], *names])
+            is_compound = " " in label and (label.endswith(f" {catalog.labels[parent]}") or not any(own))
+            if is_compound and (broader := counterpart(parent, above)):
+                questions.append(Question(Term(label), broader=broader, absent=frozenset(chain(*own)) - broader))
+            elif exact := counterpart(entity, own[0]):
+                questions.append(Question(Term(label), exact))
+        yield questions
+
+
+def _named(snapshot, texts):
+    """For each text, the entities that have it as a name."""
+    analyses, none = [analyse(Phrase(text), (), snapshot.names, "en") for text in texts], [[]] * len(texts)
+    found = find_candidates(snapshot, analyses, snapshot.static_embeddings.encoder.encode(texts), Filters(snapshot), none, none)
+    return [[entity for entity, ways in matches.items() if any(map(_is_plain, ways))] for matches, _ in found]
 
 
 def _is_plain(match):
@@ -260,4 +198,17 @@ def _close_topics(snapshot, rng):
                 text = tokens[-1] if rng.random() < 0.25 else " ".join(tokens)
                 topic = tuple(catalog.labels[everyday[at]] for at in rng.sample(near, 2))
                 drawn.append((Term(text, None, catalog.gloss_of(entity)[150:], (), topic), entity, []))
+        yield drawn
+
+
+def _page_links(snapshot, rng):
+    """What one page links to, often by a short name. The better known a page is, the more often it is meant."""
+    catalog = snapshot.catalog
+    while True:
+        page = catalog.iris[rng.randrange(catalog.entity_count)]
+        linked = catalog.entities(sorted(other for _, other in neighbours(snapshot, [page], "related")))
+        drawn = []
+        for entity in [entity for entity in rng.sample(linked, min(len(linked), 40)) if entity is not None]:
+            tokens = split_qualifier(catalog.labels[entity])[0].split()
+            drawn.append((Term(tokens[-1] if tokens[-1].istitle() and rng.random() < 0.4 else " ".join(tokens)), entity, []))
         yield drawn

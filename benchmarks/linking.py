@@ -1,128 +1,141 @@
-"""The accuracy of every linking method on the gold sets.
+"""The accuracy of `auto` on vocabularies that it has never seen, beside plain baselines and published scores.
 
-    python benchmarks/linking.py --data DIR --work DIR [--parts baselines folds ...]
+    python benchmarks/linking.py --data DIR --work DIR [--parts sets ...] [--sets ncbi ...]
 
-The shipped ranker is fitted on these sets, so it is never scored here. `auto` is fitted again for each of five folds
-of the terms, or without a whole set, and then runs as it does for users.
+The shipped ranker is fitted on most of these sets, so it is scored only on the untouched families. For the others it
+is fitted again without the set's whole family, and then runs as it does for users.
 """
 
 import argparse
 import random
 import shutil
 import sys
+import tempfile
+from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-from fit_linker import fit_ranker, training_lists
-from linker_lists import FOLDS, fold_of
-from workspace import add_folders
+from fit_linker import Lists, fitted
+from linker_baselines import NearestName
+from linker_gold import SETS, TRAINING_SPLITS, UNTOUCHED
+from parts import catalogue_and_list
+from workspace import add_folders, knowledge_base
 
-from denota import KnowledgeBase
+from denota import KnowledgeBase, Term
 from denota.io.rows import write_rows
 from denota.linking import ranker
 from denota.linking.evaluation import score_links
-from denota.linking.options import LinkOptions
-from denota.linking.terms import list_features
-from denota.linking.terms.methods import link_terms
-from denota.linking.terms.table import candidate_table
 
-MEMBERS = 3
-
-
-def link_with(weights, snapshot, terms):
-    with patch.object(ranker, "shipped_weights", lambda: weights):
-        return link_terms(snapshot, terms, LinkOptions(), None)
+# The families that are left out together, so that four fits serve for all.
+FOLDS = [("disease", "sun", "names"), ("traits", "imagenet", "tables"), ("jobs", "knowrob", "sounds"), ("habitats", "household", "food")]
 
 
 class Study:
     def __init__(self, options):
-        self.options = options
-        self.sets, self.lists = training_lists(options)
-        self.fold_weights = cache(self._fold_weights)
+        self.options, self.examples = options, cache(Lists(options).examples)
+        self.kb = cache(lambda name: knowledge_base(options, name))
+        self.nearest = cache(lambda name: NearestName(self.kb(name).snapshot(), options.work))
+        self.weights = cache(lambda fold: fitted(self.examples(), fold))
 
-    def _fold_weights(self, without=()):
-        return [fit_ranker(self.lists, lambda data, f=f: data.folds != f, MEMBERS, without) for f in range(FOLDS)]
+    @contextmanager
+    def without(self, family):
+        fold = next((fold for fold in FOLDS if family in fold), None)
+        weights = ranker.shipped_weights() if family in UNTOUCHED else self.weights(fold)
+        with patch.object(ranker, "shipped_weights", lambda: weights):
+            yield
 
-    def cross_validated(self, snapshot, terms, without=()):
-        """The whole list is linked five times, and each term's link comes from weights that never saw the term."""
-        runs = [link_with(weights, snapshot, terms) for weights in self.fold_weights(without)]
-        return [runs[fold_of(term)][at] for at, term in enumerate(terms)]
+    def linked(self, gold, kb=None, **options):
+        """Rows of a link, its answers and its number of mentions."""
+        kb = kb or self.kb(gold.kb)
+        with self.without(gold.family):
+            return [
+                (link, answers, count)
+                for rows in gold.read(self.options.data, kb.snapshot())
+                for link, (_, answers, count) in zip(kb.link([row[0] for row in rows], **options), rows, strict=True)
+            ]
 
-    def baselines(self):
-        for name, (snapshot, terms, gold) in self.sets.items():
-            for method in ("string", "redirect", "vcd"):
-                links = link_terms(snapshot, terms, LinkOptions(method=method), None)
-                yield {"set": name, "method": method, **score_links(links, gold).figures}
-
-    def folds(self):
-        sun, everything = [], []
-        for name, (snapshot, terms, gold) in self.sets.items():
-            pairs = list(zip(self.cross_validated(snapshot, terms), gold, strict=True))
-            table = candidate_table(snapshot, terms)
-            found = {
-                t for t, e in zip(table.terms, table.entities, strict=True) if snapshot.catalog.iris[e] in gold[t].any
+    def sets(self):
+        for name in self.options.sets:
+            gold = SETS[name]
+            rows, redirected, nearest = self.linked(gold), self.linked(gold, method="redirect"), self.nearest(gold.kb)
+            terms = [link.input for link, _, _ in rows]
+            yield {
+                "set": name,
+                "redirect": _top1([link.iri for link, _, _ in redirected], rows),
+                "tfidf": _top1(nearest.by_tfidf(terms), rows),
+                "minilm": _top1(nearest.by_encoder(terms), rows),
+                "redirect_f": _figures(redirected, gold)["f"],
+                **_figures(rows, gold),
+                "published": gold.published,
             }
-            yield _figures(name, pairs) | {"candidate_recall": round(len(found) / sum(bool(g.any) for g in gold), 3)}
-            sun += pairs * name.startswith("sun")
-            everything += pairs
-        yield _figures("both SUN sets", sun)
-        yield _figures("all", everything)
 
-    def left_out(self):
-        """Both SUN sets are left out together, since they were labelled alike."""
-        for family in ("sun", "imagenet", "knowrob", "things"):
-            weights = fit_ranker([item for item in self.lists if not item.source.startswith(family)], members=MEMBERS)
-            for name, (snapshot, terms, gold) in self.sets.items():
-                if name.startswith(family):
-                    yield _figures(name, list(zip(link_with(weights, snapshot, terms), gold, strict=True)))
-
-    def ablations(self):
-        snapshot, terms, gold = self.sets["things"]
-        graph = (*list_features.GRAPH_FEATURES, "children", "inward_links", "parent_near_term")
-        for name, without in (("no graph", graph), ("no graph, no list", (*graph, *list_features.LIST_FEATURES))):
-            yield _figures(
-                f"things, {name}", list(zip(self.cross_validated(snapshot, terms, without), gold, strict=True))
-            )
-
-    def company(self):
-        """SUN objects in a list of mixed topics, and each of them in a list of its own."""
-        snapshot, terms, gold = self.sets["sun-objects"]
-        mixed = terms + [term for name in ("imagenet", "knowrob", "sun-scenes") for term in self.sets[name][1]]
-        yield _figures("sun-objects, mixed", list(zip(self.cross_validated(snapshot, mixed), gold, strict=False)))
-        alone = [link_with(self.fold_weights(())[fold_of(term)], snapshot, [term])[0] for term in terms]
-        yield _figures("sun-objects, alone", list(zip(alone, gold, strict=True)))
+    def trained(self):
+        """After `train` on a training split, and on nothing but the knowledge base."""
+        for name, split in (("ncbi", "ncbi-train"), ("habitats", "habitats-train"), ("ncbi", ""), ("ukbiobank", ""), ("melo-usa-en", "")):
+            gold = SETS[name]
+            with tempfile.TemporaryDirectory(dir=self.options.work) as scratch, self.without(gold.family):
+                kb = KnowledgeBase(shutil.copytree(self.kb(gold.kb).folder, Path(scratch) / "kb"))
+                report = kb.train(self.options.data / TRAINING_SPLITS[split].file if split else None, task="linking")
+                yield {"set": name, "given": split or "nothing", "kept": report.kept, **_figures(self.linked(gold, kb), gold)}
 
     def abstention(self):
-        """The answers of a fifth of the terms are removed from a copy of each knowledge base."""
-        for original in {snapshot for snapshot, _, _ in self.sets.values()}:
-            sets = {name: (terms, gold) for name, (snapshot, terms, gold) in self.sets.items() if snapshot is original}
-            drawn = {}
-            for name, (_, gold) in sets.items():
-                answerable = [at for at, answers in enumerate(gold) if answers.any]
-                drawn[name] = random.Random(0).sample(answerable, len(answerable) // 5)
-            iris = sorted({iri for name, (_, gold) in sets.items() for at in drawn[name] for iri in gold[at].any})
-            folder = self.options.work / f"{original.folder.name}-reduced"
-            if not folder.exists():
-                present = [iri for iri, row in zip(iris, original.catalog.rows(iris), strict=True) if row is not None]
-                KnowledgeBase(shutil.copytree(original.folder, folder)).remove(entities=present)
-            for name, (terms, _) in sets.items():
-                links = self.cross_validated(KnowledgeBase(folder).snapshot(), terms)
-                unclaimed = np.mean([links[at].relation != "same" for at in drawn[name]])
-                yield {"set": name, "removed": len(drawn[name]), "no_same_link": round(unclaimed, 3)}
+        """The answers of a tenth of the terms are ruled out."""
+        for name in ("ncbi", "ukbiobank", "mouse-anatomy", "things", "sun-objects", "imagenet"):
+            gold = SETS[name]
+            answers = [row[1] for rows in gold.read(self.options.data, self.kb(gold.kb).snapshot()) for row in rows]
+            having = [at for at, answer in enumerate(answers) if answer.exact]
+            drawn = random.Random(0).sample(having, len(having) // 10)
+            iris = " ".join(f"<{iri}>" for at in drawn for iri in answers[at].any)
+            rows = self.linked(gold, where=f"FILTER NOT EXISTS {{ VALUES ?gone {{ {iris} }} FILTER (?gone = ?entity) }}")
+            yield {"set": name, "removed": len(drawn), "no_same": _mean([rows[at][0].relation != "same" for at in drawn])}
+
+    def supplier(self):
+        names, rows = catalogue_and_list()
+        with tempfile.TemporaryDirectory() as scratch:
+            (source := Path(scratch) / "parts.tsv").write_text("\n".join(["name", *names]), encoding="utf-8")
+            kb, terms = KnowledgeBase.build(Path(scratch) / "kb", source), [Term(text) for text, _ in rows]
+            nearest, catalog = NearestName(kb.snapshot(), Path(scratch)), kb.snapshot().catalog
+            label_of = dict(zip(catalog.iris, catalog.labels, strict=True))
+            found = {"tfidf": nearest.by_tfidf(terms), "minilm": nearest.by_encoder(terms)}
+            for method, iris in (found | {"auto": [link.iri for link in kb.link(terms)]}).items():
+                right = [label_of.get(iri) == name for iri, (_, name) in zip(iris, rows, strict=True)]
+                yield {"method": method, "linked": _mean(list(map(bool, iris))), "linked_rightly": _mean(right)}
 
 
-def _figures(name, pairs):
-    """The usual figures, and the expected calibration error of the links made, over ten bins."""
-    confidence, right = np.array([(link.confidence, link.iri in gold.any) for link, gold in pairs if link.iri]).T
-    error = np.abs(np.bincount((confidence * 9.999).astype(int), confidence - right)).sum() / len(right)
-    return {"set": name, **score_links(*zip(*pairs, strict=True)).figures, "ece": round(error, 3)}
+def _mean(values, weights=None):
+    return round(float(np.average(values, weights=weights)), 3) if len(values) else None
+
+
+def _top1(iris, rows):
+    """Over the terms that have an answer, and by mentions where a set counts them."""
+    return _mean(*zip(*((iri in gold.any, count) for iri, (_, gold, count) in zip(iris, rows, strict=True) if gold.any), strict=True))
+
+
+def _figures(rows, gold):
+    """Calibration is the expected error of the links made, over ten bins."""
+    identity = score_links(*list(zip(*rows, strict=True))[:2]).figures
+    precision, recall = identity["identity_precision"], identity["identity_recall"]
+    # In an ontology's gold, no answer means only that nothing is the same.
+    judged = [(link, answers) for link, answers, _ in rows if answers.any or "oaei" not in gold.file]
+    made = [(link.confidence, link.iri in answers.any, link.relation) for link, answers in judged if link.iri]
+    confidence, right = np.array([row[:2] for row in made], float).reshape(-1, 2).T
+    return {
+        "top1": _top1([link.candidates[0].iri if link.candidates else None for link, _, _ in rows], rows),
+        "f": score_links(*zip(*judged, strict=True)).figures["f"],
+        "same_precision": precision if gold.graded else None,
+        "same_f": round(2 * precision * recall / (precision + recall or 1), 3) if gold.graded else None,
+        "related_right": _mean([is_right for _, is_right, relation in made if relation == "related"]),
+        "calibration": round(np.abs(np.bincount((confidence * 9.999).astype(int), confidence - right)).sum() / max(len(made), 1), 3),
+    }
 
 
 def main():
-    parts = ("baselines", "folds", "left_out", "ablations", "company", "abstention")
+    parts = ("sets", "trained", "abstention", "supplier")
     parser = add_folders(argparse.ArgumentParser(description=__doc__))
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--sets", nargs="+", choices=list(SETS), default=list(SETS))
     options = parser.parse_args()
     study = Study(options)
     for part in options.parts:

@@ -1,5 +1,6 @@
 """The folders that every benchmark takes, and the knowledge bases that are built from the data."""
 
+import gzip
 import logging
 from pathlib import Path
 
@@ -10,6 +11,17 @@ SOURCES = {
     "wordnet": "wordnet-nouns.ttl.gz",
     "photos": "tagging/photos/kb.ttl.gz",
     "glosses": "tagging/glosses/kb.ttl.gz",
+    "wikispeedia": "gold/wikispeedia/kb.ttl.gz",
+    "envo": "ontologies/envo.ttl.gz",
+    "physh": "ontologies/physh_skos.ttl",
+    "medic": "gold/ncbi-disease/kb.tsv.gz",
+    "ontobiotope": "gold/bacteria-biotope/kb.tsv.gz",
+    "efo": "gold/ukbiobank-efo/kb.tsv.gz",
+    "esco": "gold/melo/usa-en/kb.tsv.gz",
+    "esco-en": "gold/melo/deu-de-en/kb.tsv.gz",
+    "esco-de": "gold/melo/deu-de-de/kb.tsv.gz",
+    "iab": "gold/iab/content1-content2/kb.tsv.gz",
+    "nci-anatomy": "gold/oaei-anatomy/kb.tsv.gz",
 }
 
 
@@ -25,4 +37,13 @@ def knowledge_base(options, name):
     folder = options.work / name
     if (folder / "denota.json").exists():
         return KnowledgeBase(folder)
-    return KnowledgeBase.build(folder, options.data / SOURCES[name])
+    return KnowledgeBase.build(folder, source_of(options, name), language="de" if name == "esco-de" else "en")
+
+
+def source_of(options, name):
+    source = options.data / SOURCES[name]
+    if source.name.endswith(".tsv.gz"):
+        options.work.mkdir(parents=True, exist_ok=True)
+        (options.work / f"{name}.tsv").write_bytes(gzip.decompress(source.read_bytes()))
+        return options.work / f"{name}.tsv"
+    return source

@@ -247,15 +247,13 @@ class KnowledgeBase:
 
     @with_options
     def train(self, pairs: Place | None = None, **options: Unpack[TrainOptions]) -> "TrainingReport":
-        """Adapt the tagger to this knowledge base, and keep the result if it does better.
+        """Adapt the linker and the tagger to this knowledge base, and keep each result that does better.
 
-        `pairs` is a table of text, image and entity; tags that people have accepted are used too.
+        `pairs` is gold for linking, or a table of text, image and entity. Accepted links and tags are used too.
         """
-        from denota.linking.gold import labelled_pairs
         from denota.linking.training.run import train
 
-        snapshot = self.snapshot()
-        return train(snapshot, for_method(TrainOptions, options), labelled_pairs(snapshot, pairs))
+        return train(self.snapshot(), for_method(TrainOptions, options), pairs)
 
     def reset_training(self, method: str = "auto") -> None:
         """Go back to the models and weights that a method had before any training."""

@@ -15,6 +15,10 @@ class UnknownOption(InputError, TypeError):
     """A method was given an option that it does not have."""
 
 
+class TooFewExamples(InputError):
+    """There is too little to train on."""
+
+
 class KnowledgeBaseError(DenotaError):
     """The knowledge base is missing, closed, damaged or of a newer format."""
 

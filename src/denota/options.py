@@ -47,7 +47,7 @@ def completed(group: type[Group], given: Mapping[str, Any]) -> Group:
         value = options[name] = option.default if given.get(name) is None else given[name]
         if option.choices and value not in (None, *option.choices) and (isinstance(value, str) or name != "method"):
             raise InputError(f"{name} must be one of {', '.join(option.choices)}")
-        if option.within and not option.within[0] <= value <= option.within[1]:
+        if option.within and value is not None and not option.within[0] <= value <= option.within[1]:
             raise InputError("{} must be from {:,} to {:,}".format(name, *option.within))
         if isinstance(option.default, tuple) and isinstance(value, str | PathLike):
             options[name] = (value,)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from denota.errors import InputError
 
 MAX_TERM_CHARACTERS = 1000
+TOO_UNLIKELY = "no candidate is likely enough"
 Relation = Literal["same", "broader", "related"]
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = 80

@@ -1,8 +1,7 @@
-"""The commands that tag texts and pictures, and that train the tagger."""
+"""The commands that tag texts and pictures, and that train."""
 
 import sys
 from argparse import Namespace
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,7 @@ def add_commands(commands: Any) -> None:
     command.kb().format().ray().options(TagRunOptions, BatchOptions)
 
     command = Command(commands, train).kb(required=True).format().options(TrainOptions)
-    command.add("--pairs", metavar="TABLE", help="labelled examples, as columns text, image and entity")
+    command.add("--pairs", metavar="TABLE", help="right answers, as columns term, exact and broader; or text, image and entity")
     command.add("--reset", action="store_true", help="forget this method's training instead")
 
     command = Command(commands, split).kb(required=True).options(SplitOptions)
@@ -48,15 +47,17 @@ def tag(arguments: Namespace, options: Any) -> None:
 
 
 def train(arguments: Namespace, options: Any) -> None:
-    """adapt tagging to a knowledge base, from its own content"""
+    """adapt linking and tagging to a knowledge base, from its own content and your answers"""
     with open_kb(arguments) as kb:
         if arguments.reset:
             kb.reset_training(method := arguments.method or "auto")
             log.info("The method %s is as it was before any training", method)
             return
         report = kb.train(arguments.pairs, **options)
-    write_rows([asdict(report)], arguments.format, sys.stdout)
-    log.info("Tagging now uses the new models" if report.kept else "The new models did no better, so the old ones stay")
+    reports = [*filter(None, [report.linking]), report]
+    write_rows([each.to_dict() for each in reports], arguments.format, sys.stdout)
+    for each in reports:
+        log.info("%s %s", each.task.capitalize(), "now uses the result" if each.kept else "did no better, so it stays as it was")
 
 
 def split(arguments: Namespace, options: Any) -> None:

@@ -39,6 +39,10 @@ class StaticEncoder:
         self._known = None if fitted else np.load(self._folder / "known.npy", mmap_mode="r+")
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
+        return unit(self.sums(texts))
+
+    def sums(self, texts: Sequence[str]) -> np.ndarray:
+        """Vectors whose lengths say how much each text counts for, so that they can be added."""
         if len(self._pieces) > _REMEMBERED_WORDS:
             self._pieces = {}
         weights = token_weights(self._encoder.tokenizer, texts, self._pieces)
@@ -48,7 +52,7 @@ class StaticEncoder:
                 self._table[new] = centred @ recipe["axes"] * recipe["importance"][new, None]
             self._table.flush()
             self._known[new] = True
-        return unit(weights @ self._table)
+        return weights @ self._table
 
 
 static_encoder = cache(StaticEncoder)

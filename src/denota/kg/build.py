@@ -31,6 +31,8 @@ from denota.kg.store.manifest import FILE_NAME, Manifest, Source
 from denota.options import completed
 from denota.queries import select, select_for
 
+_FEW_ENTITIES = 2000
+
 
 @dataclass
 class BuildReport:
@@ -161,21 +163,22 @@ def _derive(snapshot: Snapshot) -> dict[str, int]:
         scratch = snapshot.cache.folder / "glosses.nq"
         serialize(gloss_statements(snapshot.catalog), scratch)
         loading = background.submit(snapshot.store.bulk_load, path=scratch, lenient=True)
-        _ = snapshot.names, snapshot.catalog.entity_count and snapshot.static_embeddings
+        _ = snapshot.names, snapshot.catalog.entity_count and (snapshot.name_search, snapshot.static_embeddings)
+        if snapshot.settings.embed != "lazy":
+            snapshot.name_vectors()
         loading.result()
         scratch.unlink()
+    _ = snapshot.inward_links
     encoded, settings = {}, snapshot.settings
     # Captions are for tagging pictures, which few will do with a knowledge base that has none.
     wants_pictures = settings.embed == "all" or (settings.embed == "auto" and len(snapshot.catalog.pictures) > 0)
     if wants_pictures and not has_extra("pictures"):
         log.warning("Pictures are kept, but not yet encoded: %s", MissingExtra("that", "pictures"))
+    # Linking needs none of these either, but a few texts take only a moment.
+    wants_texts = wants_pictures or (settings.embed == "auto" and snapshot.catalog.entity_count <= _FEW_ENTITIES)
     for field in snapshot.fields.values():
         is_text = field.name in ("glosses", "names")
-        if (
-            len(field)
-            and field.searchable
-            and (settings.embed != "lazy" if is_text else wants_pictures and has_extra("pictures"))
-        ):
+        if len(field) and field.searchable and (wants_texts if is_text else wants_pictures and has_extra("pictures")):
             encoded[field.name] = field.encode_all()
             snapshot.vector_index(field)
         snapshot.store.bulk_extend(field.statements())

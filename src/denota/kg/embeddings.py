@@ -22,6 +22,7 @@ from denota.kg.iris import DN, OURS, RDF, mint
 from denota.kg.store.generations import small_write
 from denota.kg.store.manifest import Manifest
 from denota.kg.store.vectors import VectorStore
+from denota.text import split_camel_case
 
 # Past these sizes, encoding everything would take hours, so only candidates are encoded, when they first come up.
 MAX_TEXTS = 100_000
@@ -233,6 +234,24 @@ def embedding_fields(folder: Path, catalog: Catalog, manifest: Manifest) -> dict
     # A build, which has no content's name yet, describes all embeddings at its end.
     announce = partial(_note_down, folder, manifest.content) if manifest.content else None
     return {field.name: replace(field, announce=announce) for field in fields}
+
+
+def name_field(folder: Path, catalog: Catalog, rows: np.ndarray, model: str) -> EmbeddingField:
+    """Some of the catalog's names, each by itself. They serve the linker as an index, and are no resources."""
+    return EmbeddingField(
+        name="names",
+        model=model,
+        store=VectorStore(folder),
+        offsets=rows.searchsorted(catalog.name_offsets),
+        content=lambda _, item: as_encoded(catalog.names[rows[item]]),
+        resource=lambda entity, _: NamedNode(catalog.iris[entity]),
+        encode=lambda texts: text_encoder(model).encode(texts),
+        searchable=True,
+    )
+
+
+def as_encoded(name: str) -> str:
+    return " ".join((name if " " in name else split_camel_case(name)).replace("_", " ").lower().split())
 
 
 def gloss_statements(catalog: Catalog) -> Iterator[Quad]:

@@ -42,9 +42,7 @@ class Settings:
         """These settings with the options of a build, of which None means "as before"."""
         given: dict[str, Any] = {k: v for k, v in completed(SettingOptions, options).items() if v is not None}
         if "language" in given:
-            language = given["language"] = given["language"].lower().replace("_", "-")
-            if not re.fullmatch("[a-z]{2,3}(-[a-z0-9]+)*", language):
-                raise InputError(f"{language!r} is not a language tag, such as en, de or pt")
+            language = given["language"] = language_tag(given["language"])
             if primary_language(language) != "en" and self.text_model == ENGLISH_MODEL:
                 given.setdefault("text_model", MULTILINGUAL_MODEL)
         for model in given.keys() & {"text_model", "picture_model"}:
@@ -53,6 +51,12 @@ class Settings:
         if "profile" in given:
             given["profile"] = _read_profile(Path(given["profile"]))
         return replace(self, **given)
+
+
+def language_tag(written: str) -> str:
+    if not re.fullmatch("[a-z]{2,3}(-[a-z0-9]+)*", tag := written.lower().replace("_", "-")):
+        raise InputError(f"{written!r} is not a language tag, such as en, de or pt")
+    return tag
 
 
 @cache

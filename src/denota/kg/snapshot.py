@@ -1,16 +1,24 @@
 """A knowledge base as it was at one moment: its store, and every index that is derived from it."""
 
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from pyoxigraph import Store
 
-from denota.kg.embeddings import EmbeddingField, embedding_fields
+from denota.kg.embeddings import EmbeddingField, embedding_fields, name_field
 from denota.kg.indexes.arrays import Bm25, Named, Strings
 from denota.kg.indexes.cache import Arrays, IndexCache
 from denota.kg.indexes.catalog import Catalog
 from denota.kg.indexes.hierarchy import Hierarchy, index_hierarchy
+from denota.kg.indexes.name_search import (
+    NameSearch,
+    NameVectors,
+    best_known_labels,
+    index_name_search,
+    index_name_vectors,
+)
 from denota.kg.indexes.names import (
     Completions,
     NameIndex,
@@ -19,7 +27,7 @@ from denota.kg.indexes.names import (
     index_gloss_words,
     index_names,
 )
-from denota.kg.indexes.popularity import Popularity, index_popularity
+from denota.kg.indexes.popularity import Anchors, index_anchors, index_inward_links
 from denota.kg.indexes.vectors import (
     StaticEmbeddings,
     VectorIndex,
@@ -29,6 +37,7 @@ from denota.kg.indexes.vectors import (
     index_whitening,
 )
 from denota.kg.iris import OURS
+from denota.kg.settings import ENGLISH_MODEL, MULTILINGUAL_MODEL
 from denota.kg.store.generations import Generation
 from denota.kg.store.graphs import sources_only
 from denota.kg.store.manifest import Manifest
@@ -55,6 +64,12 @@ class Snapshot:
         snapshot._vector_indexes = previous._vector_indexes
         return snapshot
 
+    def with_catalog(self, catalog: Catalog, cache: IndexCache) -> "Snapshot":
+        """The same entities with other names, glosses or pictures, whose indexes are kept in `cache`."""
+        changed = Snapshot(self.folder, replace(self.manifest, content=""), self.store, cache, self)
+        changed.catalog = catalog
+        return changed
+
     @cached_property
     def catalog(self) -> Catalog:
         def build() -> Named:
@@ -69,6 +84,24 @@ class Snapshot:
     def names(self) -> NameIndex:
         catalog = self.catalog
         return NameIndex(self.cache.get("names", lambda: index_names(catalog, self._language)), catalog)
+
+    @cached_property
+    def name_search(self) -> NameSearch:
+        return NameSearch(self.cache.get("name-search", lambda: index_name_search(self.catalog, self._language)))
+
+    def name_vectors(self, foreign: bool = False) -> NameVectors | None:
+        """For terms in the knowledge base's language, or for `foreign` ones. A large one has only the latter."""
+        if not (self.catalog.entity_count and (foreign or self.name_search.is_whole)):
+            return None
+        model = MULTILINGUAL_MODEL if foreign and self.settings.text_model == ENGLISH_MODEL else self.settings.text_model
+
+        def build() -> Named:
+            search = self.name_search
+            rows = search.rows if search.is_whole else best_known_labels(self.catalog, self.inward_links)
+            return index_name_vectors(rows, name_field(self.folder, self.catalog, rows, model))
+
+        name = "name-vectors" if model == self.settings.text_model else "multilingual-name-vectors"
+        return NameVectors(self.cache.get(name, build), model)
 
     @cached_property
     def completions(self) -> Completions:
@@ -92,10 +125,12 @@ class Snapshot:
         return Hierarchy(arrays, self.catalog)
 
     @cached_property
-    def popularity(self) -> Popularity:
-        return Popularity(
-            self.cache.get("popularity", lambda: index_popularity(self.store, self.catalog, self.settings))
-        )
+    def inward_links(self) -> np.ndarray:
+        return self.cache.get("inward-links", lambda: index_inward_links(self.store, self.catalog))["counts"]
+
+    @cached_property
+    def anchors(self) -> Anchors:
+        return Anchors(self.cache.get("anchors", lambda: index_anchors(self.store, self.catalog, self.settings)))
 
     @cached_property
     def predicates(self) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from denota.errors import InputError
 from denota.io.inputs import inputs_in, terms_in
@@ -29,6 +29,9 @@ from denota.ontologies.options import ReadOptions
 from denota.ontologies.sssom import is_sssom, read_sssom
 from denota.options import declared, refuse
 from denota.records import Link, TagInput, Term
+
+if TYPE_CHECKING:
+    from denota.linking.training.term_lists import Question
 
 
 def read_mappings(path: Path) -> list[Mapping] | None:
@@ -105,6 +108,28 @@ def labelled_pairs(snapshot: Snapshot, table: str | PathLike[str] | None) -> lis
             if tag.reviewed and tag.iri and (right := _entities(snapshot, frozenset([tag.iri]))):
                 pairs.append((TagInput(tag.text, tag.picture and snapshot.folder / tag.picture, tag.picture), right))
     return pairs
+
+
+def labelled_terms(snapshot: Snapshot, gold: tuple[list[Term], list[Gold]] | None) -> list["Question"]:
+    """The terms of some gold, and the links that people have accepted in saved lists, which take precedence."""
+    from denota.linking.training.term_lists import Question
+
+    rows = [(term, answers) for term, answers in zip(*gold or ([], []), strict=True) if term.text.strip()]
+    questions = [Question(term, _entities(snapshot, a.exact), _entities(snapshot, a.broader)) for term, a in rows]
+    known = [question for question, (_, answers) in zip(questions, rows, strict=True) if question.right or not answers.any]
+    if rows and not any(question.right for question in known):
+        raise InputError("none of the table's answers is an entity of the knowledge base")
+    if lost := len(questions) - len(known):
+        log.warning("Left out, since their answers are not in the knowledge base: %s", counted(lost, "term"))
+    decided = []
+    for collection in saved_collections(snapshot, "lists"):
+        for link in saved.saved_links(snapshot, collection["name"]):
+            if link.reviewed and link.iri and link.relation != "related":
+                right = _entities(snapshot, frozenset([link.iri]))
+                if right:
+                    decided.append(Question(link.input, right) if link.relation == "same" else Question(link.input, broader=right))
+    overruled = {(question.term.text, question.term.description) for question in decided}
+    return decided + [q for q in known if (q.term.text, q.term.description) not in overruled]
 
 
 def score_tagging(snapshot: Snapshot, path: Path, options: TagOptions, tables: bool) -> evaluation.Evaluation:

@@ -1,4 +1,4 @@
-"""How terms are to be linked, pictures tagged, and the tagger trained."""
+"""How terms are to be linked, pictures tagged, and both trained."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -11,16 +11,22 @@ from denota.options import Group, Option, Place, completed, declared, refuse
 
 LINK_METHODS = ("auto", *TERM_BASELINES)
 TAG_METHODS = ("auto", "paper")
+TASKS = ("linking", "tagging")
+LINK_FROM = 0.3  # The least probability of being right at which `auto` makes a link.
 _MOST = 2**31
 
 _auto = partial(Option, only_for="auto")
 _KINDS = ("class", "instance", "property")
 _TYPE = "only entities of this type, or under this concept"
+_LEAST = f"make no link that is less likely (default for auto: {LINK_FROM})"
+_LANGUAGE = "the terms' language, if it is not the knowledge base's"
 _WHERE = "only where this SPARQL pattern holds for ?entity"
 
 
 class LinkOptions(TermBaselineOptions, total=False):
     method: Annotated[Method, Option("auto", "all but auto are baselines", choices=LINK_METHODS, over_http=True)]
+    min_confidence: Annotated[float | None, Option(None, _LEAST, "P", within=(0, 1), over_http=True)]
+    language: Annotated[str | None, Option(None, _LANGUAGE, "TAG", over_http=True)]
     context: Annotated[str, _auto("", 'what the list is about, such as "things in a kitchen"', "TEXT", over_http=True)]
     total: Annotated[bool, _auto(False, "link every term, however weak its best candidate", over_http=True)]
     injective: Annotated[bool, _auto(False, "give no two terms the same entity", over_http=True)]
@@ -66,6 +72,7 @@ class SeedOptions(TypedDict, total=False):
 
 
 class TrainOptions(TaggerOptions, SeedOptions, total=False):
+    task: Annotated[str | None, Option(None, "train only this (default: what there are examples for)", choices=TASKS)]
     minutes: Annotated[float, Option(20.0, "the time budget", within=(0.001, 7 * 24 * 60))]
 
 

@@ -1,5 +1,6 @@
 """Where derived arrays are kept: built once under a lock, checked when opened, and mapped into memory."""
 
+import copy
 import hashlib
 import json
 import os
@@ -26,10 +27,17 @@ class IndexCache:
     def __init__(self, folder: Path) -> None:
         self.folder, self._lease = folder, Lease(folder, create=True)
         self._open: dict[str, Arrays] = {}
-        self._lock = threading.RLock()
+        self._lock, self._prefix = threading.RLock(), ""
+
+    def variant(self, prefix: str) -> "IndexCache":
+        """For the indexes of the same build where its entities have other names."""
+        variant = copy.copy(self)
+        variant._prefix = f"{self._prefix}{prefix}-"
+        return variant
 
     def get(self, name: str, build: Callable[[], Iterable[tuple[str, np.ndarray]]]) -> Arrays:
         """The arrays of one index. `build` runs if they are missing or damaged."""
+        name = self._prefix + name
         if name not in self._open:
             with self._lock:
                 if name not in self._open:

@@ -26,6 +26,8 @@ class NameKind(IntEnum):
     IN_GLOSS = 4  # Found only by the name index: the catalog's names never have this kind.
     NARROW_ALIAS = 5
     FORMER = 6  # The name of a deprecated resource, which the entity replaces.
+    TAUGHT = 7  # A term that a person linked to it as the same, and that training has kept.
+    TAUGHT_NARROW = 8  # Likewise, but not as the same.
 
 
 class Catalog:

@@ -15,24 +15,25 @@ from denota.queries import BATCH, language_filter, select
 from denota.text import name_key
 
 
-class Popularity:
+class Anchors:
     def __init__(self, arrays: Arrays) -> None:
-        self.inward_links, self._anchored = arrays["inward_links"], arrays["anchored"]
-        self._anchors = Postings(arrays, "anchors")
+        self._anchored, self._anchors = arrays["anchored"], Postings(arrays, "anchors")
 
     def anchored_by(self, text: str) -> list[int]:
         return self._anchored[self._anchors.find([name_key(text)])[0]].tolist()
 
 
-def index_popularity(store: Store, catalog: Catalog, settings: Settings) -> Named:
+def index_inward_links(store: Store, catalog: Catalog) -> Named:
     # A subset lacks most of the links to its entities, so it states how many the whole graph has.
     counts = catalog.inward_links.copy()
     for batch in batches(select(store, "build/stated_inward_counts"), BATCH):
         for row, (_, count) in zip(catalog.rows([node.value for node, _ in batch]), batch, strict=True):
             if catalog.is_entity(row):
                 counts[row] = max(counts[row], int(count.value))
-    yield "inward_links", counts
+    yield "counts", counts
 
+
+def index_anchors(store: Store, catalog: Catalog, settings: Settings) -> Named:
     anchored: list[int] = []
 
     def keys() -> Iterator[list[str]]:

@@ -15,6 +15,7 @@ from denota.kg.snapshot import Snapshot
 from denota.kg.store.generations import GONE, Lease, delete_unless_leased
 
 FORMAT = 1
+LINKER = "linker"  # Its record stands beside those of the tagging methods.
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def current_training(snapshot: Snapshot, method: str) -> Trained | None:
 
 def records(folder: Path) -> dict[str, dict[str, Any]]:
     found = {}
-    for file in sorted(own_entries(folder / "trained", r"(auto|paper)\.json")):
+    for file in sorted(own_entries(folder / "trained", r"(auto|paper|linker)\.json")):
         try:
             found[file.stem] = json.loads(file.read_bytes())
             if found[file.stem]["format"] > FORMAT:

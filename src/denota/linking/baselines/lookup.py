@@ -61,15 +61,14 @@ def most_linked(term: Term, hits: Sequence[Hit]) -> Link:
 
 
 def link_by_lookup(snapshot: Snapshot, terms: Sequence[Term]) -> list[Link]:
-    catalog, popularity = snapshot.catalog, snapshot.popularity
-    ref_counts = popularity.inward_links
+    catalog, ref_counts = snapshot.catalog, snapshot.inward_links
     links = []
     for term in progress("Linking", "terms", items=terms):
         phrase = read_phrase(term.text)
         whole = phrase.unsplit and Fit.NAME in _named(snapshot, phrase.unsplit).values()  # As `Coca-Cola` is.
         name = phrase.unsplit if whole else phrase.name
         fits = _named(snapshot, term.text if term.text == name.replace(" ", "") and len(name) < 6 else name)
-        for entity in popularity.anchored_by(name):
+        for entity in snapshot.anchors.anchored_by(name):
             fits.setdefault(entity, Fit.MENTION)
         fits = fits or dict.fromkeys(islice(_with_words(snapshot, name, ref_counts), MAX_CANDIDATES), Fit.WORDS)
         hits = [Hit(catalog.iris[e], catalog.labels[e], int(ref_counts[e]), fit) for e, fit in fits.items()]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
-from denota.linking.identity import lexicon, spelling
+from denota.linking.identity import lexicon, rewording, spelling
 from denota.linking.identity.negation import contradict
 from denota.linking.identity.tokens import Kind, Token, tokenise
 from denota.text import NUMBERING_WORDS, plain_notation, split_place
@@ -41,11 +41,12 @@ class Fit(IntEnum):
     RECASED = 1
     VARIANT = 2  # Accents, notation, regional spelling, an article, or an order that means nothing.
     PLURAL = 3
-    SLIP = 4
-    NARROWER = 5  # The first is the second with more said.
-    DOUBTFUL = 6  # They may be one name, and may well not.
-    CONFLICT = 7
-    OTHER = 8  # Different words.
+    REWORDED = 4
+    SLIP = 5
+    NARROWER = 6  # The first is the second with more said.
+    DOUBTFUL = 7  # They may be one name, and may well not.
+    CONFLICT = 8
+    OTHER = 9  # Different words.
 
 
 class Comparison(NamedTuple):
@@ -75,9 +76,31 @@ def compare(asked: str, named: str, language: str) -> Comparison:
         for other in _orders(named, second, language):
             if (one, other) != (first, second) and (turned := _word_by_word(one, other, language, shouted)).agrees:
                 return Comparison(max(turned.fit, Fit.VARIANT))
+    if language.startswith("en") and _is_reworded(first, second, language, shouted):
+        return Comparison(Fit.REWORDED)
     if contradict(asked, named, language):
         return Comparison(Fit.CONFLICT, "a negation")
     return found if found.fit != Fit.OTHER else _as_wholes(first, second, shouted)
+
+
+def _is_reworded(first: Tokens, second: Tokens, language: str, shouted: bool) -> bool:
+    def agree(one: Tokens, other: Tokens) -> bool:
+        pairs = _side_by_side(one, other) or []
+        differing = [(a.key, b.key) for a, b in pairs if not _compare_words(a, b, pairs, language, shouted).agrees]
+        if len(differing) != 1 or differing[0] == (one[-1].key, other[-1].key):
+            return bool(pairs) and not differing
+        return rewording.is_adjective_of(*differing[0]) or rewording.is_adjective_of(*reversed(differing[0]))
+
+    turned = [(one, second) for one in rewording.without_of(first)]
+    turned += [(first, other) for other in rewording.without_of(second)]
+    # The University of Washington is not Washington University.
+    is_proper = bool(turned) and any(_is_place_or_person(token, language) for token in (*first, *second))
+    return any(agree(*pair) for pair in [(first, second), *([] if is_proper else turned)])
+
+
+def _is_place_or_person(token: Token, language: str) -> bool:
+    is_listed = token.kind == Kind.WORD and lexicon.is_listed_name(token.key, language)
+    return is_listed and (token.text[0].isupper() or not lexicon.is_common_word(token.key, language))
 
 
 def _word_by_word(first: Tokens, second: Tokens, language: str, shouted: bool) -> Comparison:
@@ -234,10 +257,11 @@ def _as_wholes(first: Tokens, second: Tokens, shouted: bool) -> Comparison:
     if "".join(unsigned[0]) == "".join(unsigned[1]):
         return Comparison(Fit.CONFLICT, "a number or sign")
     of_one_series = plain[0] == plain[1] and (plain[0] or set(asked) & set(named))
-    if of_one_series and not (_within(*marks) or _within(marks[1], marks[0])):
+    if of_one_series and not (rewording.is_within(*marks) or rewording.is_within(marks[1], marks[0])):
         return Comparison(Fit.CONFLICT, "a number, sign, unit or code")
     if sorted(asked) == sorted(named):
-        return Comparison(Fit.DOUBTFUL, "the order of its parts")
+        is_moved = rewording.has_one_part_moved(first, second)
+        return Comparison(Fit.OTHER if is_moved else Fit.DOUBTFUL, "the order of its parts")
     for start in range(len(asked) - len(named) + 1):
         after = first[start + len(named) :]
         ends = not after or after[0].key in _NARROWING or _designates(after[0], shouted)
@@ -248,8 +272,3 @@ def _as_wholes(first: Tokens, second: Tokens, shouted: bool) -> Comparison:
         ):
             return Comparison(Fit.NARROWER)
     return Comparison(Fit.OTHER)
-
-
-def _within(fewer: list[str], more: list[str]) -> bool:
-    remaining = iter(more)
-    return all(key in remaining for key in fewer)

@@ -16,7 +16,7 @@ from denota.text import name_key, plain_notation, split_names, split_place, spli
 MAX_NAMESAKES = 20_000
 _MAX_SYNONYMS = 8
 _FEW_WORDS = 12
-_STATUS = {NameKind.LABEL: 0, NameKind.FORMER: 2, NameKind.IN_GLOSS: 3}
+_STATUS = {NameKind.TAUGHT: -1, NameKind.LABEL: 0, NameKind.FORMER: 2, NameKind.IN_GLOSS: 3}
 
 
 class Form(NamedTuple):
@@ -39,7 +39,7 @@ class Naming(NamedTuple):
     @property
     def distance(self) -> tuple[object, ...]:
         """Namings at one distance have the term's name equally."""
-        is_loose = self.kind in (NameKind.LOOSE_ALIAS, NameKind.NARROW_ALIAS)
+        is_loose = self.kind in (NameKind.LOOSE_ALIAS, NameKind.NARROW_ALIAS, NameKind.TAUGHT_NARROW)
         is_partial = bool(self.asked.qualifier or self.named.qualifier)
         status = _STATUS.get(self.kind, 1)
         return not self.comparison.agrees, is_loose, self.asked.is_synonym, is_partial, self.comparison.fit, status

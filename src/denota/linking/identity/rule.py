@@ -17,6 +17,7 @@ from denota.linking.identity.names import Fit, compare
 from denota.linking.identity.namesakes import Form, Namesakes, Naming, forms_of, longer_names
 from denota.linking.identity.negation import contradict, is_only_absence, polarity
 from denota.linking.identity.redirects import redirect_relation
+from denota.linking.identity.rewording import is_made_of
 from denota.linking.identity.senses import Senses
 from denota.queries import select_for
 from denota.records import Link, Relation, Term
@@ -78,7 +79,7 @@ class Identity:
         catalog, forms = self._catalog, forms_of(term, self._language)
         names, first = catalog.names_of(entity, _MAX_NAMES), int(catalog.name_offsets[entity])
         near = process.extract(
-            forms[0].name, names, scorer=fuzz.ratio, processor=utils.default_process, limit=_NEAREST_NAMES
+            forms[0].name, names, scorer=_spelt_alike, processor=utils.default_process, limit=_NEAREST_NAMES
         )
         found = [(names[at], NameKind(catalog.name_kinds[first + at])) for at in {0, *(at for _, _, at in near)}]
         gloss = catalog.gloss_of(entity)
@@ -164,6 +165,8 @@ class Identity:
             return Verdict("related", "the term itself conflicts with the entity's name", doubtful=True)
         if naming.kind == NameKind.NARROW_ALIAS:
             return Verdict("broader", "the knowledge base gives this name to a kind of it", binding=True)
+        if naming.kind == NameKind.TAUGHT_NARROW:
+            return Verdict("broader", "it was taught as a kind of it", binding=True)
         if naming.kind == NameKind.LOOSE_ALIAS:
             return Verdict("related", "the knowledge base does not give this as an exact name", binding=True)
         if naming.kind == NameKind.REDIRECT:
@@ -224,8 +227,17 @@ class Identity:
             if not naming.asked.is_synonym and (is_negative or naming.comparison.difference != "a negation")
         ]
         closest = by_label if by_label.comparison.fit == Fit.CONFLICT else min(own, key=lambda n: n.comparison.fit)
+        if closest.comparison.fit in (Fit.NARROWER, Fit.OTHER) and not is_negative and self._is_made_of(term, entity):
+            return _SAME
         verdict = _of_difference(closest)
         return verdict._replace(binding=True) if is_negative and verdict.relation == "broader" else verdict
+
+    def _is_made_of(self, term: Term, entity: int) -> bool:
+        catalog = self._catalog
+        kinds = catalog.name_kinds[slice(*catalog.name_offsets[entity : entity + 2])][:_MAX_NAMES].tolist()
+        rows = [catalog.name_offsets[entity] + at for at, kind in enumerate(kinds) if kind <= NameKind.ALIAS]
+        is_native = in_language(term.language, self._language)
+        return is_native and len(rows) > 1 and is_made_of(term.text, map(catalog.names.__getitem__, rows), self._language)
 
     def _is_listed(self, entity: int, rows: list[int]) -> bool:
         """Whether a disambiguation page with the term's name has the entity among its senses."""
@@ -242,6 +254,10 @@ class Identity:
             and compare(term.text, text.value, term.language).agrees
             for _, text in found
         )
+
+
+def _spelt_alike(first: str, second: str, **_: object) -> float:
+    return max(fuzz.ratio(first, second), fuzz.token_sort_ratio(first, second))
 
 
 def _of_difference(naming: Naming) -> Verdict:

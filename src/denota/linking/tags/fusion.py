@@ -3,11 +3,10 @@
 from functools import cache
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 
-from denota.errors import KnowledgeBaseError
+from denota.linking.ranker import read_weights
 
 WEIGHTS_FILE = Path(__file__).with_name("fusion.npz")
 # The features of the best candidate that say whether it is any good in itself, whatever its rivals are like.
@@ -20,14 +19,6 @@ Matrices = dict[str, Any]  # For the text, the picture or both: a row of feature
 @cache
 def shipped_weights() -> Weights:
     return read_weights(WEIGHTS_FILE)
-
-
-def read_weights(file: Path) -> Weights:
-    try:
-        with np.load(file) as stored:
-            return dict(stored)
-    except (OSError, ValueError, EOFError, BadZipFile) as error:
-        raise KnowledgeBaseError(f"{file} is damaged ({error}); run `denota train --reset`") from error
 
 
 def as_matrices(weights: Weights, look: str, sides: dict[str, dict[str, np.ndarray]]) -> Matrices:

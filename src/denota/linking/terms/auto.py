@@ -16,25 +16,23 @@ from denota.kg.entities import cards
 from denota.kg.indexes.catalog import Catalog
 from denota.kg.saved.reviews import Review
 from denota.kg.snapshot import Snapshot
-from denota.linking import ranker
 from denota.linking.filters import Filters
 from denota.linking.identity.namesakes import longer_names
 from denota.linking.identity.rule import RULED_OUT, Identity
-from denota.linking.options import LinkOptions
+from denota.linking.options import LINK_FROM, LinkOptions
 from denota.linking.protocols import Reranker, Retriever, name_of, reranked
+from denota.linking.ranker import Weights
 from denota.linking.retrieval import QueryRetriever, retrieved_pages
 from denota.linking.terms import assignment
 from denota.linking.terms.assignment import RankedTerms, ScoredCandidate
-from denota.linking.terms.candidates import Match
 from denota.linking.terms.explanations import context_odds, route, score_parts
 from denota.linking.terms.list_features import infer
-from denota.linking.terms.mentions import Reading
 from denota.linking.terms.narrowing import Contest, narrowed
 from denota.linking.terms.table import CandidateTable, Scope, candidate_table
-from denota.records import Candidate, Link, Relation, Term
+from denota.records import TOO_UNLIKELY, Candidate, Link, Term
+from denota.text import in_language
 
-LINK_FROM = 0.35  # The least probability of being right at which a link is made.
-SAME_FROM = 0.75  # The least probability of being exact at which identity is claimed.
+SAME_FROM = 0.65  # The least probability of being exact at which identity is claimed.
 TERMS_TOGETHER = 2000
 _CANDIDATES = 10
 _MANY = 100
@@ -48,10 +46,10 @@ class JointLinker:
     """Ranks all terms before the first link comes, but has only one part of the list in memory at a time."""
 
     def __init__(
-        self, snapshot: Snapshot, options: LinkOptions, filters: Filters, reviews: Mapping[Term, Review]
+        self, snapshot: Snapshot, weights: Weights, options: LinkOptions, filters: Filters, reviews: Mapping[Term, Review]
     ) -> None:
         self._snapshot, self._catalog, self._identity = snapshot, snapshot.catalog, Identity(snapshot)
-        self._options, self._filters, self._reviews = options, filters, reviews
+        self._weights, self._options, self._filters, self._reviews = weights, options, filters, reviews
         method, query = options["method"], options["candidates"]
         if options["candidates_only"] and not query:
             raise InputError("the option candidates-only needs a query, as the option candidates")
@@ -62,15 +60,16 @@ class JointLinker:
     def link(self, items: Sequence[Term]) -> Iterator[Link]:
         # In hashed order, the order of the list can't matter, and each part of a long list is a fair sample of it.
         distinct = sorted({term for term in items if term.text.strip() and self._catalog.entity_count}, key=_hash)
-        parts, ranked = -(-len(distinct) // TERMS_TOGETHER), RankedTerms()
+        ranked = RankedTerms()
         with progress("Linking", "terms", len(distinct)) as bar:
-            for part in (distinct[start::parts] for start in range(parts)):
+            for part in _parts(distinct, self._snapshot.settings.language):
                 with _no_collection() if len(part) > _MANY else nullcontext():
                     for term, found in zip(part, self._rank(part), strict=True):
                         ranked.add(term, found)
                 bar.update(len(part))
 
-        least, assigned = -1.0 if self._options["total"] else LINK_FROM, {}
+        asked, assigned = self._options["min_confidence"], {}
+        least = -1.0 if self._options["total"] else LINK_FROM if asked is None else max(asked, _WORTH_SHOWING)
         if self._options["injective"] and ranked:
             assigned = dict(zip(ranked, _one_each(ranked, self._reviews, least), strict=True))
         for term in items:
@@ -79,15 +78,14 @@ class JointLinker:
             yield _link(Link(term, name_of(self._options["method"])), found, assigned.get(term, likeliest), least)
 
     def _rank(self, terms: list[Term]) -> Iterator[list[ScoredCandidate]]:
-        catalog, options = self._catalog, self._options
+        catalog, options, weights = self._catalog, self._options, self._weights
         reviews = [self._reviews.get(term, Review()) for term in terms]
         contests, scopes = self._narrowed(terms, reviews)
         table = candidate_table(self._snapshot, terms, scopes, self._filters, options["context"], self._only_given)
         if not len(table.terms):
             yield from (_ruled_out(catalog, contest, None) for contest in contests)
             return
-        weights = ranker.shipped_weights()
-        probabilities, matrix = infer(weights, table, _known_probabilities(table, reviews, scopes))
+        table, probabilities, matrix = infer(weights, table, _known_probabilities(table, reviews, scopes))
         parts = score_parts(weights, matrix, table.terms) if options["explain"] else {}
         right, exact = probabilities.sum(1), probabilities[:, 0]
         from_context, shared = (
@@ -96,7 +94,7 @@ class JointLinker:
         )
         if shared.any():
             from_context[shared] = context_odds(weights, matrix[shared], table.terms[shared], right[shared])
-        keeps_head = table.columns["same_head"] * (table.columns["label_in_term"] == 1)
+        is_wider = _is_wider(table, exact / right.clip(1e-9))
         bounds = table.terms.searchsorted(np.arange(len(terms) + 1))
         for term, contest, scope, (start, end) in zip(terms, contests, scopes, pairwise(bounds), strict=True):
             found, owed = [], dict(zip(table.entities[start:end].tolist(), from_context[start:end], strict=True))
@@ -110,9 +108,9 @@ class JointLinker:
                 candidate = Candidate(catalog.iris[entity], catalog.labels[entity], round(float(right[row]), 4), scores)
                 # Where one entity alone is given the very name, little but the link itself is in doubt.
                 sureness = right[row] + _BENEFIT if sole_bearer == entity else exact[row]
-                relation = _relation(sureness, match, keeps_head[row])
+                relation = "same" if sureness >= SAME_FROM else "broader" if is_wider[row] else "related"
                 singled_out = relation == "same" and _is_singled_out(self._identity, term, entity, contest, owed)
-                found.append(ScoredCandidate(candidate, relation, route(catalog, match, entity), singled_out))
+                found.append(ScoredCandidate(candidate, relation, route(catalog, match, entity, table.nearest_names[row]), singled_out))
             found = self._reranked(term, found) + _ruled_out(catalog, contest, scope.required)
             yield sorted(found, key=lambda scored: -scored.candidate.score)[:_CANDIDATES]
 
@@ -137,6 +135,16 @@ class JointLinker:
         return [by_iri[new.iri]._replace(candidate=new) for new in reranked(reranker, term, offered)]
 
 
+def _parts(terms: list[Term], language: str) -> Iterator[list[Term]]:
+    """The terms of each other language are a list of their own, since another encoder reads them."""
+    by_language: dict[str, list[Term]] = {}
+    for term in terms:
+        by_language.setdefault("" if in_language(term.language, language) else term.language, []).append(term)
+    for some in by_language.values():
+        count = -(-len(some) // TERMS_TOGETHER)
+        yield from (some[start::count] for start in range(count))
+
+
 @contextmanager
 def _no_collection() -> Iterator[None]:
     """Ranking makes a million small objects and no cycles. Searching for cycles would take a third of its time."""
@@ -149,10 +157,12 @@ def _no_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _relation(exact: float, match: Match | None, keeps_head: bool) -> Relation:
-    if exact >= SAME_FROM:
-        return "same"
-    return "broader" if (match.mention.reading == Reading.HEAD if match else keeps_head) else "related"
+def _is_wider(table: CandidateTable, exactness: np.ndarray) -> np.ndarray:
+    """Whether its name is the term's head with less said, or it stands above what is nearest to the term."""
+    columns = table.columns
+    keeps_head = (columns["name_paired_by_spelling"] > 0.95) & (columns["head_paired_by_spelling"] > 0.5)
+    says_less = keeps_head & (columns["term_paired_by_meaning"] < 0.8) & (columns["coverage"] < 1)
+    return (columns["reading_head"] > 0) | says_less | ((columns["near_below"] > 0.2) & (exactness < 0.3))
 
 
 def _hash(term: Term) -> tuple[int, str]:
@@ -211,4 +221,4 @@ def _link(link: Link, found: list[ScoredCandidate], chosen: ScoredCandidate | No
     if found[0].evidence.startswith(_LAST_RESORT):
         return replace(link, evidence=f"not {found[0].candidate.label}: {found[0].evidence.removeprefix(_LAST_RESORT)}")
     taken = found[0].candidate.score >= least
-    return replace(link, evidence="other terms have its candidates" if taken else "no candidate is likely enough")
+    return replace(link, evidence="other terms have its candidates" if taken else TOO_UNLIKELY)

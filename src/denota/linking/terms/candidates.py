@@ -18,6 +18,7 @@ from denota.text import split_place, split_qualifier, words
 
 _MAX_GLOSS_NAMES = 12
 _NEAREST = 30
+_BY_NAME, _RETRIEVED = 45, 7
 _SPARE, _OFFERED = 8, 20
 _PROBES = 8
 _BM25_DEPTH = 500
@@ -66,20 +67,22 @@ def find_candidates(
     analyses: Sequence[Analysis],
     queries: np.ndarray | None,
     filters: Filters,
-    given: Sequence[Sequence[int]] = (),
+    by_name: Sequence[Sequence[int]],
+    given: Sequence[Sequence[int]],
 ) -> list[tuple[Matches, list[int]]]:
     """For each term, the entities that a reading of it names, and others that are near it in words or meaning.
 
-    `given` has the pages that a user's retriever found. With no `queries`, nothing else is a candidate.
+    `by_name` has the entities with a name like it, and `given` the pages that a user's retriever found. With no
+    `queries`, only the latter are candidates.
     """
     named = _named_pages(snapshot, analyses)
     near = [[]] * len(analyses) if queries is None else _near(snapshot, analyses, queries)
     if not filters.are_set:  # Only the first few are kept, besides those that turn out to be named too.
         counts = (sum(len(named[mention.tokens]) for mention in analysis.mentions) for analysis in analyses)
         near = [entities[: min(_SPARE + count, _OFFERED)] for entities, count in zip(near, counts, strict=True)]
-    routes = filters.routes(chain((page for ways in named.values() for page, *_ in ways), *near, *given))
+    routes = filters.routes(chain((page for ways in named.values() for page, *_ in ways), *near, *by_name, *given))
     found = []
-    for analysis, retrieved, offered in zip(analyses, near, given or [[]] * len(analyses), strict=True):
+    for analysis, retrieved, alike, offered in zip(analyses, near, by_name, given, strict=True):
         matches: Matches = {}
         for mention in analysis.mentions:
             for page, spelling, name, kind, qualified in named[mention.tokens]:
@@ -97,7 +100,8 @@ def find_candidates(
         for ways in matches.values():
             ways.sort(key=Match.indirectness)
         kept = {entity: ways for entity, ways in matches.items() if queries is not None or entity in own}
-        found.append((kept, [entity for entity in retrieved if entity in routes and entity not in kept]))
+        others = ([e for e in entities if e in routes and e not in kept] for entities in (alike, retrieved))
+        found.append((kept, list(dict.fromkeys([*next(others)[:_BY_NAME], *next(others)[:_RETRIEVED]]))))
     return found
 
 

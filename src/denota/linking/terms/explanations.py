@@ -4,18 +4,19 @@ import numpy as np
 
 from denota.kg.indexes.catalog import Catalog, NameKind
 from denota.linking.ranker import Groups, Weights, predict
-from denota.linking.terms import features, list_features
+from denota.linking.terms import features, list_features, rivals
 from denota.linking.terms.candidates import Match
 from denota.linking.terms.mentions import Reading
+from denota.linking.terms.name_features import COMPARED_FEATURES
 from denota.linking.terms.table import MEANING_FEATURES
 
 PARTS = {
-    "name": features.NAME_FEATURES + features.WORD_FEATURES + list_features.RIVAL_FEATURES,
+    "name": features.NAME_FEATURES + features.WORD_FEATURES + COMPARED_FEATURES + rivals.STANDING_FEATURES,
     "entity": features.ENTITY_FEATURES,
     "meaning": MEANING_FEATURES,
     "hints": list_features.HINT_FEATURES,
     "list": list_features.LIST_FEATURES,
-    "graph": list_features.GRAPH_FEATURES,
+    "graph": list_features.GRAPH_FEATURES + rivals.KIN_FEATURES,
 }
 _READINGS = {
     Reading.WHOLE: "the term",
@@ -28,9 +29,9 @@ _READINGS = {
 }
 
 
-def route(catalog: Catalog, match: Match | None, entity: int) -> str:
+def route(catalog: Catalog, match: Match | None, entity: int, nearest_name: str) -> str:
     if match is None:
-        return "near the term in meaning, though no name matches"
+        return f"no name matches, and the nearest is {nearest_name!r}"
     what = _READINGS[match.mention.reading].format(" ".join(match.mention.tokens))
     if match.page is not None:
         pages = dict.fromkeys([*catalog.chain(match.page), entity])
@@ -39,6 +40,8 @@ def route(catalog: Catalog, match: Match | None, entity: int) -> str:
         return "your query or retriever gave it"
     if match.kind == NameKind.IN_GLOSS:
         return f"{what} is a name that the gloss gives"
+    if match.kind in (NameKind.TAUGHT, NameKind.TAUGHT_NARROW):
+        return f"{what} matches {match.name!r}, which training was taught"
     return f"{what} matches the {'name' if match.kind == NameKind.LABEL else 'alias'} {match.name!r}"
 
 
@@ -50,7 +53,7 @@ def score_parts(weights: Weights, matrix: np.ndarray, terms: np.ndarray) -> dict
 
 def context_odds(weights: Weights, matrix: np.ndarray, terms: np.ndarray, right: np.ndarray) -> np.ndarray:
     """The same for the hints, the list and the graph together."""
-    levelled = PARTS["hints"] + PARTS["list"] + PARTS["graph"] + ("qualifier_in_label", "qualifier_in_gloss")
+    levelled = PARTS["hints"] + PARTS["list"] + list_features.GRAPH_FEATURES + ("qualifier_in_label", "qualifier_in_gloss")
     return _logit(right) - _log_odds(weights, matrix, terms, levelled)
 
 

@@ -23,6 +23,7 @@ _KINDS = {
     NameKind.REDIRECT: "by_redirect",
     NameKind.LOOSE_ALIAS: "by_loose_alias",
     NameKind.IN_GLOSS: "by_gloss",
+    **dict.fromkeys((NameKind.TAUGHT, NameKind.TAUGHT_NARROW), "by_taught"),
 }
 
 _READINGS = {reading: f"reading_{reading.name.lower()}" for reading in Reading}
@@ -30,18 +31,17 @@ _SPELLINGS = {spelling: f"spelling_{spelling.name.lower()}" for spelling in Spel
 NAME_FEATURES = (
     *(*_READINGS.values(), *_SPELLINGS.values(), *dict.fromkeys(_KINDS.values())),
     *("qualified_name", "listed", "main_sense", "coverage", "respelt", "acronym", "capitals_added"),
-    *("capitals_as_written", "ways", "readings", "label_matches", "gloss_matches", "gerund"),
+    *("capitals_as_written", "ways", "readings", "label_matches", "gloss_matches", "taught_matches", "gerund"),
 )
 WORD_FEATURES = (
-    *("term_in_label", "label_in_term", "same_head", "head_in_label", "head_qualifies", "likeness", "term_in_names"),
-    *("names_with_head", "names_with_term", "term_in_gloss", "head_in_gloss", "qualifier_in_label"),
-    "qualifier_in_gloss",
+    *("term_in_label", "label_in_term", "same_head", "head_in_label", "head_qualifies", "likeness"),
+    *("term_in_gloss", "head_in_gloss", "qualifier_in_label", "qualifier_in_gloss"),
 )
 ENTITY_FEATURES = (
-    *("names", "glossless", "inward_links", "children", "label_qualified", "label_words", "label_capitals"),
+    *("names", "glossless", "inward_links", "children", "label_qualified", "label_length", "label_capitals"),
     *("common_noun", "proper_noun", "dated", "gloss_capitals"),
 )
-TERM_FEATURES = ("term_words", "one_word", "term_letters", "unknown_words", "preposition", "term_qualified")
+TERM_FEATURES = ("term_words", "one_word", "term_letters", "unknown_words", "non_words", "preposition", "term_qualified")
 WRITTEN_FEATURES = (*NAME_FEATURES, *WORD_FEATURES, *ENTITY_FEATURES, *TERM_FEATURES)
 _NO_NAME = dict.fromkeys(NAME_FEATURES, 0.0)
 # Each picks the values of its features from a dict, by name.
@@ -60,8 +60,6 @@ class EntityWords:
         gloss = catalog.gloss_of(entity)[:_GLOSS_CHARACTERS]
         self.bare, tokens = label.lower(), words(label)
         self.label, self.qualifier = stems(tokens, language), stems(words(qualifier), language)
-        names = snapshot.names.stems_of(entity)
-        self.names, self.name_stems = list(map(str.split, names.split("\n"))), {*names.split(), *self.qualifier}
         gloss_words = words(gloss)
         gloss_stems = stems(gloss_words, language)
         self.gloss = set(gloss_stems)
@@ -76,10 +74,10 @@ class EntityWords:
         features = {
             "names": log1p(offsets[entity + 1] - offsets[entity] - 1),
             "glossless": not gloss,
-            "inward_links": log1p(catalog.inward_links.data[entity]) ** 0.5,
+            "inward_links": log1p(snapshot.inward_links.data[entity]) ** 0.5,
             "children": log1p(catalog.children.data[entity]),
             "label_qualified": bool(qualifier),
-            "label_words": log1p(len(tokens)),
+            "label_length": log1p(len(tokens)),
             "label_capitals": _capitals(label),
             "common_noun": common,
             "proper_noun": proper and not common,
@@ -87,9 +85,6 @@ class EntityWords:
             "gloss_capitals": _capitals(gloss),
         }
         self.features = _of_entity(features)
-
-    def names_with(self, wanted: set[str]) -> int:
-        return sum(map(wanted.issubset, self.names)) if wanted <= self.name_stems else 0
 
 
 def written_features(
@@ -104,6 +99,7 @@ def written_features(
         "one_word": count == 1,
         "term_letters": log1p(min(len(phrase.name), 40)),
         "unknown_words": analysis.unknown,
+        "non_words": analysis.non_words,
         "preposition": analysis.has_preposition,
         "term_qualified": bool(phrase.qualifier),
     }
@@ -118,9 +114,6 @@ def written_features(
                 "head_in_label": head in entity.label,
                 "head_qualifies": head in entity.qualifier,
                 "likeness": Indel.normalized_similarity(written, entity.bare),
-                "term_in_names": len(term & entity.name_stems) / size,
-                "names_with_head": entity.names_with({head}) / len(entity.names),
-                "names_with_term": log1p(entity.names_with(term)),
                 "term_in_gloss": len(term & entity.gloss) / size,
                 "head_in_gloss": head in entity.gloss,
                 "qualifier_in_label": len(qualifier.intersection(entity.label + entity.qualifier)) / qualifier_size,
@@ -151,6 +144,7 @@ def _name_features(written: str, matches: list[Match]) -> dict[str, float]:
         "readings": len({other.mention.reading for other in matches}) - 1,
         "label_matches": any(other.kind == NameKind.LABEL and other.mention == match.mention for other in matches),
         "gloss_matches": any(other.kind == NameKind.IN_GLOSS and other.mention == match.mention for other in matches),
+        "taught_matches": any(other.kind >= NameKind.TAUGHT and other.mention == match.mention for other in matches),
         "gerund": match.mention.tokens[-1].endswith("ing"),
     }
 

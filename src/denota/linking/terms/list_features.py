@@ -11,15 +11,10 @@ from scipy.sparse import csr_array
 
 from denota.encoders.backend import unit
 from denota.linking.ranker import Groups, Weights, predict, top_cosines
-from denota.linking.terms.mentions import Reading
+from denota.linking.terms.rivals import Columns, behind, contending
 from denota.linking.terms.table import FIXED_FEATURES, CandidateTable
 
 _HINTS = ("qualifier", "description", "neighbours")
-_COMPARED = ("names", "near_term", "kind_near_term")
-RIVAL_FEATURES = (
-    *("rivals", "main_rivals", "term_has_name", "term_has_main_sense", "main_glossless", "main_names", "other_senses"),
-    *(f"{name}_behind" for name in _COMPARED),
-)
 HINT_FEATURES = tuple(f"{hint}{part}" for hint in _HINTS for part in ("_given", "_near", "_behind"))
 _LIST = (
     *("near_list", "sets_list_apart", "nearest_term", "near_terms", "near_many_terms", "near_names", "like_list"),
@@ -31,69 +26,57 @@ _GRAPH = (
 )
 LIST_FEATURES = ("list_size", "list_focus", "taken", *_LIST, *(f"{name}_behind" for name in _LIST))
 GRAPH_FEATURES = ("has_parents", *_GRAPH, *(f"{name}_behind" for name in _GRAPH))
-FEATURES = (*FIXED_FEATURES, *RIVAL_FEATURES, *HINT_FEATURES, *LIST_FEATURES, *GRAPH_FEATURES)
+FEATURES = (*FIXED_FEATURES, *HINT_FEATURES, *LIST_FEATURES, *GRAPH_FEATURES)
 
-PASSES = 3
-
-Columns = dict[str, np.ndarray]
+SHORTLIST = 10
 
 
-def infer(weights: Weights, table: CandidateTable, known: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """Score each term alone, then again and again beside the others. Gives the last probabilities and features.
+def infer(
+    weights: Weights, table: CandidateTable, known: np.ndarray | None = None
+) -> tuple[CandidateTable, np.ndarray, np.ndarray]:
+    """Score each term alone, and then its likelier candidates again and again beside the other terms.
 
-    `known` has a person's answer for some rows, and NaN for the rest.
+    Gives the rows that are left, with their last probabilities and features. `known` has a person's answer for some
+    rows, and NaN for the rest.
     """
-    right = None
-    for _ in range(PASSES):
-        matrix = feature_matrix(table, right, weights["features"].tolist())
-        probabilities = predict(weights, matrix, table.terms)
-        right = probabilities.sum(1) if known is None else np.where(np.isnan(known), probabilities.sum(1), known)
-    return probabilities, matrix
+    known = np.full(len(table.terms), np.nan) if known is None else known
+    right = first_pass(weights, table)
+    keep = shortlist(table, right) | (known == 1)
+    table, right, known = table.rows(keep), right[keep], known[keep]
+    for members in (1, None):
+        matrix = feature_matrix(table, np.where(np.isnan(known), right, known), weights["features"].tolist())
+        probabilities = predict(weights, matrix, table.terms, members)
+        right = probabilities.sum(1)
+    return table, probabilities, matrix
+
+
+def first_pass(weights: Weights, table: CandidateTable) -> np.ndarray:
+    return predict(weights, feature_matrix(table, None, weights["features"].tolist()), table.terms, 1).sum(1)
+
+
+def shortlist(table: CandidateTable, right: np.ndarray) -> np.ndarray:
+    """Every sense of the whole term stays, since only the list may show which is meant."""
+    is_sense = table.columns["coverage"] * (1 - table.columns["reading_qualifier"]) == 1
+    return is_sense | (Groups(table.terms).ranks(right) < SHORTLIST)
 
 
 def feature_matrix(table: CandidateTable, right: np.ndarray | None, names: Sequence[str] = FEATURES) -> np.ndarray:
     """`right` is each row's probability so far. With none, each term is taken as a list of its own."""
-    groups, named = Groups(table.terms), table.columns["coverage"] > 0
-    contenders = named | (groups.max(named) == 0)
-
-    def behind(columns: Columns) -> Columns:
-        """How far a row is from the best of its term's rows that match by name."""
-        return {f"{name}_behind": v - groups.max(np.where(contenders, v, -np.inf)) for name, v in columns.items()}
-
-    columns = table.columns | _rivals(table.columns, groups) | behind({name: table.columns[name] for name in _COMPARED})
+    groups, columns = Groups(table.terms), dict(table.columns)
+    contenders = contending(columns, groups)
     for hint, vectors in zip(_HINTS, table.hints.transpose(1, 0, 2), strict=True):
-        near = np.einsum("ij,ij->i", table.vectors, vectors[table.terms])
-        columns |= {f"{hint}_given": vectors.any(1)[table.terms], f"{hint}_near": near} | behind({hint: near})
+        near = np.einsum("ij,ij->i", table.vectors, vectors[table.terms]) if vectors.any() else np.zeros(len(contenders))
+        columns |= {f"{hint}_given": vectors.any(1)[table.terms], f"{hint}_near": near}
+        columns |= behind({hint: near}, groups, contenders)
     if right is None or len(groups.starts) == 1:
-        columns |= dict.fromkeys((*LIST_FEATURES, *GRAPH_FEATURES), np.zeros(len(named)))
+        columns |= dict.fromkeys((*LIST_FEATURES, *GRAPH_FEATURES), np.zeros(len(contenders)))
     else:
         right = (right / np.maximum(groups.sum(right), 1)).astype(np.float32)
         mixing = csr_array((right, (groups.of_row, np.arange(len(right)))))
-        columns |= _list_features(table, groups, mixing, contenders) | _graph_features(
-            table, groups, mixing, contenders
-        )
-        columns |= behind({name: columns[name] for name in (*_LIST, *_GRAPH)})
+        columns |= _list_features(table, groups, mixing, contenders)
+        columns |= _graph_features(table, groups, mixing, contenders)
+        columns |= behind({name: columns[name] for name in (*_LIST, *_GRAPH)}, groups, contenders)
     return np.stack([columns[name] for name in names], dtype=np.float32).T
-
-
-def _rivals(columns: Columns, groups: Groups) -> Columns:
-    main = columns["main_sense"]
-    close = columns["reading_whole"] * (1 - columns["spelling_stemmed"] - columns["spelling_reordered"])
-    readings = np.column_stack([columns[f"reading_{reading.name.lower()}"] for reading in Reading])
-    spelt_so = readings * (columns["spelling_exact"] + columns["spelling_plural"])[:, None]
-
-    def of_namesakes(values: np.ndarray) -> np.ndarray:
-        return (groups.max(spelt_so * values[:, None]) * readings).sum(1)
-
-    return {
-        "rivals": np.log1p((groups.sum(readings) * readings).sum(1)),
-        "main_rivals": np.log1p((groups.sum(readings * main[:, None]) * readings).sum(1)),
-        "term_has_name": groups.max(close),
-        "term_has_main_sense": groups.max(close * main),
-        "main_glossless": of_namesakes(main * columns["glossless"]),
-        "main_names": of_namesakes(main * columns["names"]),
-        "other_senses": of_namesakes(1 - main),
-    }
 
 
 def _list_features(table: CandidateTable, groups: Groups, mixing: csr_array, contenders: np.ndarray) -> Columns:

@@ -7,6 +7,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from denota.kg.indexes.names import NameIndex
+from denota.linking.identity import lexicon
 from denota.text import split_camel_case, split_names, split_qualifier, words
 
 _PLAIN = re.compile("[a-z]+(?:[ _][a-z]+)*")
@@ -43,7 +44,7 @@ def _spaced(text: str) -> str:
 
 
 # In "bowl of fruit" the head comes before the preposition. In other languages, the last word is taken as the head.
-_PREPOSITIONS = frozenset({"of", "with", "without", "on", "in", "for", "from", "to", "at", "under", "by"})
+_PREPOSITIONS = frozenset({"of", "with", "without", "on", "in", "for", "from", "to", "at", "under", "by", "except"})
 _FUNCTION_WORDS = _PREPOSITIONS | {"a", "an", "the", "and", "or"}
 _MAX_WORDS = 8
 _MAX_SYNONYMS = 8
@@ -77,11 +78,12 @@ class Analysis:
     tokens: list[str]  # The content words, with unknown ones respelt or split.
     head: str
     unknown: float  # The share of its words that no name in the knowledge base has.
+    non_words: float  # The share that the dictionary lacks too.
     has_preposition: bool
     mentions: list[Mention]
 
 
-def analyse(phrase: Phrase, synonyms: tuple[str, ...], index: NameIndex) -> Analysis:
+def analyse(phrase: Phrase, synonyms: tuple[str, ...], index: NameIndex, language: str) -> Analysis:
     written, qualifier = words(phrase.name), words(phrase.qualifier)
     mentions = [Mention(tuple(written) or (phrase.name,), Reading.WHOLE)]
     if phrase.unsplit:
@@ -91,17 +93,22 @@ def analyse(phrase: Phrase, synonyms: tuple[str, ...], index: NameIndex) -> Anal
         mentions.append(Mention(tuple(qualifier), Reading.QUALIFIER))
     mentions += [Mention(tuple(words(name)), Reading.SYNONYM) for name in (*phrase.synonyms, *synonyms)[:_MAX_SYNONYMS]]
 
-    repaired, unknown = [], 0
+    # The head comes before the comma in "screw, hex head", though not in "nuts, bolts and washers".
+    clause, _, rest = phrase.name.partition(", ")
+    in_clause = len(words(clause)) if {"and", "or"}.isdisjoint(words(rest)) else len(written)
+    repaired, unknown, non_words, cut = [], 0, 0, 0
     for at, (word, count) in enumerate(zip(written, index.counts(written[: _MAX_WORDS * 4]), strict=False)):
         better = _respellings(word, count, index) if count < _COMMON_WORD else []
         mentions += [
             Mention((*written[:at], other, *written[at + 1 :]), Reading.RESPELT, respelt=True) for other in better
         ]
         lost = count == 0 and word.isalpha() and len(word) > 2
-        unknown += lost
-        repaired += (better[:1] or _split(word, index) or [word]) if lost else [word]
+        is_slip = lost and not lexicon.is_common_word(word, language)
+        unknown, non_words = unknown + lost, non_words + is_slip
+        repaired += (better[:1] * is_slip or _split(word, index) or [word]) if lost else [word]
+        cut = len(repaired) if at < in_clause else cut
 
-    cut = next((at for at, word in enumerate(repaired) if at and word in _PREPOSITIONS), len(repaired))
+    cut = next((at for at, word in enumerate(repaired[:cut]) if at and word in _PREPOSITIONS), cut or len(repaired))
     head = next((at for at in reversed(range(cut)) if not repaired[at].isdigit()), cut - 1)
     if repaired != written:
         mentions.append(Mention(tuple(repaired), Reading.RESPELT, respelt=True))
@@ -112,6 +119,7 @@ def analyse(phrase: Phrase, synonyms: tuple[str, ...], index: NameIndex) -> Anal
         _content(repaired) or repaired,
         repaired[head] if repaired else "",
         unknown / max(len(written), 1),
+        non_words / max(len(written), 1),
         cut < len(repaired),
         list(reversed(distinct.values())),
     )

@@ -6,6 +6,7 @@ from dataclasses import replace
 from denota.errors import ServiceError
 from denota.kg.saved.links import term_iri
 from denota.kg.saved.reviews import Review, read_reviews
+from denota.kg.settings import language_tag
 from denota.kg.snapshot import Snapshot
 from denota.linking.baselines.linker import Baseline
 from denota.linking.filters import Filters
@@ -13,7 +14,9 @@ from denota.linking.identity.references import References
 from denota.linking.identity.rule import Identity
 from denota.linking.options import LinkOptions, for_method
 from denota.linking.protocols import Linker, host_of, name_of, one_for_each
-from denota.records import Candidate, Link, Term, check_lengths
+from denota.linking.ranker import Weights
+from denota.linking.terms.taught import as_trained
+from denota.records import TOO_UNLIKELY, Candidate, Link, Term, check_lengths
 
 
 def link_terms(snapshot: Snapshot, terms: Sequence[Term], options: LinkOptions, name: str | None) -> list[Link]:
@@ -25,6 +28,12 @@ def each_link(snapshot: Snapshot, terms: Sequence[Term], options: LinkOptions, n
     """As `link_terms`, but `auto` makes each link only when it is asked for."""
     check_lengths(terms)
     options = for_method(LinkOptions, options)
+    if options["total"] and options["min_confidence"]:
+        raise InputError("the option total links every term, so it does not go with min-confidence")
+    if options["language"]:
+        language = language_tag(options["language"])
+        terms = [replace(term, language=term.language or language) for term in terms]
+    snapshot, weights = as_trained(snapshot) if host_of(options["method"]) == "auto" else (snapshot, None)
     filters = Filters(snapshot, options["kind"], options["type"], options["where"])
     method, given = options["method"], _given_outright(snapshot, terms, options, filters)
     rest = [term for term in terms if term not in given]
@@ -34,15 +43,22 @@ def each_link(snapshot: Snapshot, terms: Sequence[Term], options: LinkOptions, n
 
     def checked(links: Iterable[Link]) -> Iterator[Link]:
         # The baselines keep their choice of entity, so that their figures are the published methods'.
-        return Identity(snapshot).checked(links, keep_entities=host_of(method) != "auto" or options["total"])
+        judged = Identity(snapshot).checked(links, keep_entities=host_of(method) != "auto" or options["total"])
+        return (_if_likely(link, options["min_confidence"] or 0) for link in judged)
 
     try:
-        links = _linker(snapshot, options, filters, decided).link(rest)
+        links = _linker(snapshot, options, filters, decided, weights).link(rest)
         found = checked(one_for_each(method, rest, links) if isinstance(method, Linker) else links)
     except ServiceError as error:
         error.finished = list(checked(error.finished))
         raise
     return (replace(given[term], input=term) if term in given else next(found) for term in terms)
+
+
+def _if_likely(link: Link, least: float) -> Link:
+    if link.iri is None or link.confidence >= least:
+        return link
+    return Link(link.input, link.method, evidence=TOO_UNLIKELY, candidates=link.candidates)
 
 
 def _given_outright(
@@ -65,10 +81,10 @@ def _given_outright(
     return links
 
 
-def _linker(snapshot: Snapshot, options: LinkOptions, filters: Filters, decided: Mapping[Term, Review]) -> Linker:
+def _linker(snapshot: Snapshot, options: LinkOptions, filters: Filters, decided: Mapping[Term, Review], weights: Weights | None) -> Linker:
     method = options["method"]
-    if host_of(method) == "auto":
+    if weights:
         from denota.linking.terms.auto import JointLinker  # Late, as it loads SciPy.
 
-        return JointLinker(snapshot, options, filters, decided)
+        return JointLinker(snapshot, weights, options, filters, decided)
     return method if isinstance(method, Linker) else Baseline(snapshot, str(method), options)

@@ -30,7 +30,7 @@ class Contest:
         if len(self.namesakes) != 1:
             return None
         ((entity, (naming, *_)),) = self.namesakes.items()
-        is_stated = naming.kind in (NameKind.LABEL, NameKind.ALIAS, NameKind.FORMER)
+        is_stated = naming.kind in (NameKind.LABEL, NameKind.ALIAS, NameKind.FORMER, NameKind.TAUGHT)
         is_whole = not (naming.asked.qualifier or naming.named.qualifier or naming.asked.is_synonym)
         return entity if is_stated and is_whole else None
 

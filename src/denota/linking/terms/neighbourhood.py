@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array
@@ -23,12 +24,21 @@ class Neighbourhood:
     one_up: csr_array  # Its parents.
     ancestry: csr_array  # All that is above it.
     related: csr_array
-    parents: list[list[str]]
+    nodes: np.ndarray  # Its own column.
 
     def rows(self, rows: np.ndarray) -> "Neighbourhood":
-        return Neighbourhood(
-            self.one_up[rows], self.ancestry[rows], self.related[rows], [self.parents[r] for r in rows]
-        )
+        return Neighbourhood(self.one_up[rows], self.ancestry[rows], self.related[rows], self.nodes[rows])
+
+
+def fetch_parents(snapshot: Snapshot, entities: Sequence[int]) -> dict[int, list[int]]:
+    """The parents that are entities themselves, as a category is not."""
+    catalog = snapshot.catalog
+    found = _first_neighbours(snapshot, [catalog.iris[entity] for entity in entities], "broader", _MAX_PARENTS)
+    rows = iter(catalog.entities([iri for iris in found.values() for iri in iris]))
+    return {
+        entity: [row for row in islice(rows, len(iris)) if row is not None and row != entity]
+        for entity, iris in zip(entities, found.values(), strict=True)
+    }
 
 
 def fetch_neighbourhood(snapshot: Snapshot, entities: Sequence[int]) -> Neighbourhood:
@@ -51,7 +61,7 @@ def fetch_neighbourhood(snapshot: Snapshot, entities: Sequence[int]) -> Neighbou
     for _ in range(_DEPTH - 1):
         if ancestry.nnz < _MEAN_ANCESTORS * len(iris):
             ancestry = (ancestry @ step_up).sign()
-    return Neighbourhood(one_up, ancestry, _matrix(related, columns)[: len(iris)], [parents[iri] for iri in iris])
+    return Neighbourhood(one_up, ancestry, _matrix(related, columns)[: len(iris)], np.arange(len(iris)))
 
 
 def _first_neighbours(snapshot: Snapshot, iris: list[str], role: str, most: int) -> dict[str, list[str]]:

@@ -51,7 +51,7 @@ def _names(phrase: Phrase, synonyms: tuple[str, ...]) -> Iterator[str]:
         yield from (text, *_cases(text))
     if phrase.qualifier:
         yield f"{phrase.name.capitalize()} ({phrase.qualifier.lower()})"
-    for mention in analyse(phrase, synonyms, cast(NameIndex, _AnyWord())).mentions:
+    for mention in analyse(phrase, synonyms, cast(NameIndex, _AnyWord()), "en").mentions:
         for *first, last in {mention.tokens, tuple(as_written.get(token, token) for token in mention.tokens)}:
             yield f"{' '.join([*first, last]).capitalize()} (disambiguation)"
             for form in _inflections(last):

@@ -1,25 +1,30 @@
 """The candidates of a whole list as flat arrays, a row for each pair of a term and an entity."""
 
-import math
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
 from denota.encoders.backend import unit
+from denota.kg.indexes.catalog import NameKind
 from denota.kg.snapshot import Snapshot
 from denota.linking.filters import Filters
 from denota.linking.ranker import Groups, top_cosines
 from denota.linking.terms import features
 from denota.linking.terms.candidates import Match, Matches, find_candidates
 from denota.linking.terms.mentions import Phrase, analyse, read_phrase
-from denota.linking.terms.neighbourhood import Neighbourhood, fetch_neighbourhood
+from denota.linking.terms.name_features import COMPARED_FEATURES, compare_names, names_of
+from denota.linking.terms.neighbourhood import Neighbourhood, fetch_neighbourhood, fetch_parents
+from denota.linking.terms.rivals import RIVAL_FEATURES, rival_features
+from denota.linking.terms.wordings import Wordings
 from denota.records import Term
-from denota.text import split_qualifier, words
+from denota.text import in_language, split_qualifier, words
 
-RETRIEVED = 7
 MAX_MATCHED = 40
+_BY_NAME, _BY_NAME_IF_FILTERED = 12, 100  # From each kind of search.
+_CLIMBED, _HYPERNYMS = 3, 6
 _LIST_PULL = 0.35  # How far retrieval leans from a term towards the middle of its list.
 
 MEANING_FEATURES = (
@@ -30,9 +35,8 @@ MEANING_FEATURES = (
     "kind_near_term",
     "kind_near_modifier",
     "near_modifier",
-    "retrieved_rank",
 )
-FIXED_FEATURES = (*features.WRITTEN_FEATURES, "smallness", *MEANING_FEATURES)
+FIXED_FEATURES = (*features.WRITTEN_FEATURES, *MEANING_FEATURES, *COMPARED_FEATURES, *RIVAL_FEATURES, "foreign")
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,8 @@ class CandidateTable:
     terms: np.ndarray  # From here on, for each row. Rows are grouped by term.
     entities: np.ndarray
     matches: list[Match | None]
-    columns: dict[str, np.ndarray]  # The features that don't depend on the other rows.
+    nearest_names: list[str]
+    columns: dict[str, np.ndarray]  # The features that don't depend on the other terms.
     vectors: np.ndarray
     kinds: np.ndarray
     graph: Neighbourhood
@@ -71,7 +76,8 @@ class CandidateTable:
         rows = np.flatnonzero(keep)
         arrays = {name: getattr(self, name)[rows] for name in ("terms", "entities", "vectors", "kinds")}
         arrays["columns"] = {name: values[rows] for name, values in self.columns.items()}
-        return replace(self, matches=[self.matches[row] for row in rows], graph=self.graph.rows(rows), **arrays)
+        arrays |= {name: [getattr(self, name)[row] for row in rows] for name in ("matches", "nearest_names")}
+        return replace(self, graph=self.graph.rows(rows), **arrays)
 
 
 def candidate_table(
@@ -82,9 +88,10 @@ def candidate_table(
     context: str = "",
     only_given: bool = False,
 ) -> CandidateTable:
+    """The terms are all in the knowledge base's language, or all in one other."""
     catalog, static, language = snapshot.catalog, snapshot.static_embeddings, snapshot.settings.language
     encode, scopes = static.encoder.encode, scopes or [Scope(read_phrase(term.text)) for term in terms]
-    analyses = [analyse(scope.phrase, term.synonyms, snapshot.names) for scope, term in zip(scopes, terms, strict=True)]
+    analyses = [analyse(scope.phrase, term.synonyms, snapshot.names, language) for scope, term in zip(scopes, terms, strict=True)]
     texts = [
         (
             *(" ".join(analysis.tokens), analysis.head, " ".join(w for w in analysis.tokens if w != analysis.head)),
@@ -96,42 +103,61 @@ def candidate_table(
     term_vectors, heads, modifiers, *hints = np.split(encode([t for kind in zip(*texts, strict=True) for t in kind]), 6)
     pull = unit(term_vectors.sum(0)) * len(terms) / (len(terms) + 3)
     queries = unit(term_vectors + _LIST_PULL * (pull + hints[0] + hints[2]) + hints[1]).astype(np.float32)
-    given = [scope.given for scope in scopes]
-    found = find_candidates(snapshot, analyses, None if only_given else queries, filters or Filters(snapshot), given)
+    filters, foreign = filters or Filters(snapshot), not in_language(terms[0].language, language)
+    wordings, given = Wordings(snapshot, terms, analyses, foreign), [scope.given for scope in scopes]
+    by_name = wordings.nearest(0 if only_given else _BY_NAME_IF_FILTERED if filters.are_set else _BY_NAME)
+    found = find_candidates(snapshot, analyses, None if only_given else queries, filters, by_name, given)
     chosen = [
         _kept(snapshot, *of_term, scope, query) for of_term, scope, query in zip(found, scopes, queries, strict=True)
     ]
+    if not only_given:
+        chosen = _with_hypernyms(snapshot, chosen, [near for _, near in found], scopes, filters)
 
     distinct, inverse = np.unique(np.array([e for entities in chosen for e in entities], int), return_inverse=True)
     described = {entity: features.EntityWords(snapshot, entity) for entity in distinct.tolist()}
-    rows, ranks, best_matches = [], [], []
+    rows, best_matches, matched = [], [], {entity: list[str]() for entity in described}
     for analysis, (matches, _), entities in zip(analyses, found, chosen, strict=True):
-        named = sum(entity in matches for entity in entities)
         rows += features.written_features(analysis, language, [(described[e], matches.get(e, [])) for e in entities])
-        ranks += [0 if entity in matches else 1 / (1 + at - named) for at, entity in enumerate(entities)]
         best_matches += [matches[entity][0] if entity in matches else None for entity in entities]
+        for entity in filter(matches.__contains__, entities):
+            matched[entity] += [way.name for way in matches[entity][:1] if way.name and way.kind != NameKind.IN_GLOSS]
 
     owners = np.repeat(np.arange(len(terms)), [len(entities) for entities in chosen])
-    vectors, graph = static.of(distinct)[inverse], fetch_neighbourhood(snapshot, distinct.tolist())
+    vectors, graph = static.of(distinct)[inverse], fetch_neighbourhood(snapshot, distinct.tolist()).rows(inverse)
+    parents = list(fetch_parents(snapshot, distinct.tolist()).values())
     names = [split_qualifier(catalog.labels[entity])[0] for entity in described]
     labels, kinds = (half[inverse] for half in np.split(encode(names + [e.kind for e in described.values()]), 2))
     compared = {
         "near_term": (vectors, term_vectors),
         "label_near_term": (labels, term_vectors),
         "near_head": (vectors, heads),
-        "parent_near_term": (_parent_vectors(snapshot, graph)[inverse], term_vectors),
+        "parent_near_term": (_parent_vectors(snapshot, parents)[inverse], term_vectors),
         "kind_near_term": (kinds, term_vectors),
         "kind_near_modifier": (kinds, modifiers),
         "near_modifier": (vectors, modifiers),
     }
+    columns, nearest = compare_names(snapshot, wordings, names_of(snapshot, wordings, matched, parents), owners, inverse)
     written = np.array(rows, np.float32).reshape(-1, len(features.WRITTEN_FEATURES))
-    columns = dict(zip(features.WRITTEN_FEATURES, written.T, strict=True))
+    columns |= dict(zip(features.WRITTEN_FEATURES, written.T, strict=True))
     columns |= {name: np.einsum("ij,ij->i", own, of_terms[owners]) for name, (own, of_terms) in compared.items()}
-    columns["retrieved_rank"] = np.array(ranks, np.float32)
-    # In a small knowledge base, a matching name is seldom a coincidence.
-    columns["smallness"] = np.full(len(owners), max(0.0, math.log10(20_000 / catalog.entity_count)), np.float32)
-    of_rows = owners, distinct[inverse], best_matches, columns, vectors, kinds, graph.rows(inverse)
+    columns["foreign"] = np.full(len(owners), foreign, np.float32)
+    columns |= rival_features(columns, owners, graph) if len(owners) else {}
+    of_rows = owners, distinct[inverse], best_matches, nearest, columns, vectors, kinds, graph
     return CandidateTable(term_vectors, np.stack(hints, 1), static.centre, *of_rows)
+
+
+def _with_hypernyms(
+    snapshot: Snapshot, chosen: list[list[int]], near: list[list[int]], scopes: Sequence[Scope], filters: Filters
+) -> list[list[int]]:
+    """A term that the knowledge base lacks often belongs under the parent of what is nearest to it."""
+    firsts = [own[:1] + [e for e in others if e in own][:_CLIMBED] for own, others in zip(chosen, near, strict=True)]
+    parents = fetch_parents(snapshot, sorted({entity for entities in firsts for entity in entities}))
+    allowed = filters.allowed({parent for some in parents.values() for parent in some})
+    above = (
+        [parent for entity in entities for parent in parents[entity] if parent in allowed and parent not in scope.barred]
+        for entities, scope in zip(firsts, scopes, strict=True)
+    )
+    return [list(dict.fromkeys(own + more[:_HYPERNYMS])) for own, more in zip(chosen, above, strict=True)]
 
 
 def _kept(snapshot: Snapshot, matches: Matches, near: list[int], scope: Scope, query: np.ndarray) -> list[int]:
@@ -142,7 +168,7 @@ def _kept(snapshot: Snapshot, matches: Matches, near: list[int], scope: Scope, q
         similarity = snapshot.static_embeddings.of(named) @ query
         direct = [_directness(matches[entity][0], qualifier) for entity in named]
         named = [named[at] for at in np.argsort(-similarity - direct, kind="stable")[:MAX_MATCHED]]
-    return named + [entity for entity in entities if entity not in matches][:RETRIEVED]
+    return named + [entity for entity in entities if entity not in matches]
 
 
 def _directness(match: Match, qualifier: str) -> float:
@@ -151,12 +177,8 @@ def _directness(match: Match, qualifier: str) -> float:
     return (not (match.listed or match.qualified)) * match.mention.coverage
 
 
-def _parent_vectors(snapshot: Snapshot, graph: Neighbourhood) -> np.ndarray:
-    catalog, static = snapshot.catalog, snapshot.static_embeddings
-    vectors = np.zeros((len(graph.parents), len(static.centre)), np.float32)
-    owners = [at for at, parents in enumerate(graph.parents) for _ in parents]
-    rows = catalog.rows([parent for parents in graph.parents for parent in parents])
-    known = [(at, row) for at, row in zip(owners, rows, strict=True) if catalog.is_entity(row)]
-    whose, parents = np.array(known, int).reshape(-1, 2).T
-    np.add.at(vectors, whose, static.of(parents))
+def _parent_vectors(snapshot: Snapshot, parents: list[list[int]]) -> np.ndarray:
+    static, counts = snapshot.static_embeddings, np.array(list(map(len, parents)), int)
+    vectors = np.zeros((len(parents), len(static.centre)), np.float32)
+    vectors[counts > 0] = np.add.reduceat(static.of(list(chain(*parents))), (counts.cumsum() - counts)[counts > 0])
     return unit(vectors)

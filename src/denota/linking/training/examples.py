@@ -10,7 +10,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from denota.encoders.network import items_at_once
-from denota.errors import InputError
+from denota.errors import TooFewExamples
 from denota.io.progress import batches, progress
 from denota.kg.snapshot import Snapshot
 from denota.linking.retrieval import HybridRetriever
@@ -77,8 +77,8 @@ def make_examples(
             getattr(examples, list(_PARTS)[np.cumsum(list(_PARTS.values())).searchsorted(share)]).append(example)
     subjects = len({example.right for example in held_out_examples}) + len(pairs)
     if subjects < FEWEST or not all(any(example.right for example in part) for part in vars(examples).values()):
-        raise InputError(
-            f"training needs at least {FEWEST} entities with two different glosses or two pictures, "
+        raise TooFewExamples(
+            f"training the tagger needs at least {FEWEST} entities with two different glosses or two pictures, "
             f"or as many labelled pairs; there are {subjects}"
         )
     return examples

@@ -1,8 +1,8 @@
-"""Fitting the fusion by maximum likelihood, with a pull towards the weights that it starts from."""
+"""Gradient descent for small networks, the linker's too, and fitting the tagger's fusion with it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -49,20 +49,39 @@ def fit(
         return weights
     matrices = {name: _padded([c.matrices[name] for c in choices]).float() for name in choices[0].matrices}
     right, offered = _padded([c.right for c in choices]), _padded([np.ones_like(c.right) for c in choices])
-    importance = torch.tensor([choice.weight for choice in choices])
-    start = {name: torch.tensor(values).float() for name, values in weights.items() if values.dtype.kind == "f"}
-    moving = {name: start[name].clone().requires_grad_() for name in free}
+    # A few weights are cheap to move, and may have far to go.
+    size, rate = (_BATCH, _RATE) if len(free) > 1 else (4 * _BATCH, 8 * _RATE)
+
+    def loss(moved: Weights, batch: Any) -> Any:
+        logits = scores(moved, {name: matrix[batch] for name, matrix in matrices.items()})
+        return choice_loss(logits.masked_fill(~offered[batch], -torch.inf), right[batch])
+
     steps = max(_FEWEST_STEPS, _EPOCHS * len(choices) // _BATCH)
-    optimiser, generator = torch.optim.Adam(moving.values()), torch.Generator().manual_seed(0)
-    for step in range(steps):
-        # A few weights are cheap to move, and may have far to go.
-        optimiser.param_groups[0]["lr"] = _RATE * (1 - step / steps) * (1 if len(free) > 1 else 8)
-        batch = torch.multinomial(importance, _BATCH * (1 if len(free) > 1 else 4), True, generator=generator)
-        logits = scores(start | moving, {name: matrix[batch] for name, matrix in matrices.items()})
-        loss = choice_loss(logits.masked_fill(~offered[batch], -torch.inf), right[batch])
-        strain = sum(((moving[name] - start[name]) ** 2).sum() for name in free)
+    return descend(weights, free, loss, np.array([choice.weight for choice in choices]), Descent(steps, size, rate, pull))
+
+
+class Descent(NamedTuple):
+    steps: int
+    size: int  # Of a batch.
+    rate: float  # At first. It falls to nothing.
+    pull: float = 0  # Towards the weights at the start, against the examples' whole importance.
+    decay: float = 0
+    seed: int = 0
+
+
+def descend(
+    weights: Weights, free: Sequence[str], loss: Callable[[Weights, Any], Any], importance: np.ndarray, plan: Descent
+) -> Weights:
+    """`weights` with those in `free` moved to lower the `loss` of batches, which are drawn by their `importance`."""
+    start = {name: torch.tensor(values).float() for name, values in weights.items() if values.dtype.kind == "f"}
+    moving, shares = {name: start[name].clone().requires_grad_() for name in free}, torch.tensor(importance).float()
+    optimiser = torch.optim.AdamW(moving.values(), weight_decay=plan.decay, fused=True)
+    batches = torch.multinomial(shares, plan.steps * plan.size, True, generator=torch.Generator().manual_seed(plan.seed))
+    for step, batch in enumerate(batches.split(plan.size)):
+        optimiser.param_groups[0]["lr"] = plan.rate * (1 - step / plan.steps)
+        strain = sum(((moving[name] - start[name]) ** 2).sum() for name in free if plan.pull)
         optimiser.zero_grad()
-        (loss + pull * strain / importance.sum()).backward()
+        (loss(start | moving, batch) + plan.pull * strain / shares.sum()).backward()
         optimiser.step()
     return weights | {name: values.detach().numpy() for name, values in moving.items()}
 

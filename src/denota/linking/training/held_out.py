@@ -6,7 +6,7 @@ spare, and the tagger would learn that instead of learning to read.
 
 import copy
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -71,13 +71,11 @@ def hold_out(snapshot: Snapshot, folder: Path, most: int, seed: int, *, verbatim
             "pictures", [[f for f in pictures.get(e, catalog.pictures_of(e)) if f not in held] for e in entities]
         )
 
-    held_out = Snapshot(
-        snapshot.folder, replace(snapshot.manifest, content=""), snapshot.store, IndexCache(folder), snapshot
-    )
-    arrays, thinned = held_out.cache.get("remaining", what_is_left), copy.copy(catalog)
+    held_out = snapshot.with_catalog(thinned := copy.copy(catalog), IndexCache(folder))
+    arrays = held_out.cache.get("remaining", what_is_left)
     thinned.glosses, thinned.gloss_offsets = Strings(arrays, "glosses"), arrays["glosses.owners"]
     thinned.pictures, thinned.picture_offsets = Strings(arrays, "pictures"), arrays["pictures.owners"]
-    held_out.catalog, held_out.hierarchy = thinned, snapshot.hierarchy
+    held_out.hierarchy = snapshot.hierarchy
     return HeldOut(held_out, examples)
 
 

@@ -3,9 +3,9 @@
 import json
 import os
 import shutil
-from collections.abc import Sequence
-from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +13,21 @@ import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from denota.encoders.backend import require_extra
-from denota.errors import InputError
+from denota.errors import InputError, TooFewExamples
 from denota.io.files import exclusive, make_durable
+from denota.io.progress import log
 from denota.kg.snapshot import Snapshot
 from denota.kg.store import trained
 from denota.kg.store.generations import Lease
 from denota.linking.baselines.matchers import MatcherEnsemble
-from denota.linking.options import TrainOptions
+from denota.linking.gold import labelled_pairs, labelled_terms, linking_gold
+from denota.linking.options import TASKS, TaggerOptions, TrainOptions
 from denota.linking.tags.cascade import Cascade
 from denota.linking.tags.tagger import opened
+from denota.linking.terms.taught import as_trained, write_training
 from denota.linking.training.examples import Budget, Example, Pair, make_examples
+from denota.linking.training.term_lists import Question
+from denota.options import Place, refuse
 
 _MOST_HELD_OUT = 30_000
 _HELD_OUT_A_MINUTE = 500  # Where their entities must first be encoded.
@@ -30,7 +35,7 @@ _HELD_OUT_A_MINUTE = 500  # Where their entities must first be encoded.
 
 @dataclass(frozen=True)
 class TrainingReport:
-    """Hits@1 and the mean reciprocal rank, in percent, on queries about entities that training did not use."""
+    """Hits@1 and the mean reciprocal rank, in percent, on queries that training did not use."""
 
     method: str
     kept: bool
@@ -39,42 +44,99 @@ class TrainingReport:
     hits_after: float
     mrr_before: float
     mrr_after: float
+    task: str = "tagging"
+    linking: "TrainingReport | None" = None  # Where the linker was trained beside the tagger.
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "linking"}
 
 
-def train(snapshot: Snapshot, options: TrainOptions, pairs: Sequence[Pair]) -> TrainingReport:
-    method, minutes, seed = options["method"], options["minutes"], options["seed"]
-    if not isinstance(method, str):
+def train(snapshot: Snapshot, options: TrainOptions, table: Place | None) -> TrainingReport:
+    if not isinstance(method := options["method"], str):
         raise InputError("only denota's own methods can be trained")
+    gold = linking_gold(snapshot, Path(table)) if table else None
+    tasks = [task for task in TASKS if options["task"] in (None, task)]
+    tasks = [task for task in tasks if (task == "linking") == bool(gold)] if table else tasks
+    if not tasks:
+        raise InputError(f"{table} is not for {options['task']}: only a table for linking has a column called term")
+    if tasks == ["linking"]:
+        refuse(TaggerOptions, options, "training the linker")
     require_extra("train", "training")
-    folder, budget = snapshot.folder, Budget(minutes * 60)
-    with exclusive(folder / "locks" / "train", f"training {folder}"), ExitStack() as old_models:
-        old, _ = old_models.enter_context(opened(snapshot, options))
-        labels = [(item.text, item.name, sorted(right)) for item, right in pairs]
-        run = _run_folder(snapshot, method, [{**options, "minutes": float(minutes)}, labels])
-        trained.sweep_runs(folder, method, keep=run.folder)
+    reports, lacking = list[TrainingReport](), list[str]()
+    with exclusive(snapshot.folder / "locks" / "train", f"training {snapshot.folder}"):
+        for task in tasks if method == "auto" else ["tagging"]:
+            try:
+                if task == "linking":
+                    reports.append(_train_linker(snapshot, options, labelled_terms(snapshot, gold)))
+                else:
+                    reports.append(_train_tagger(snapshot, method, options, labelled_pairs(snapshot, table)))
+            except TooFewExamples as error:
+                lacking.append(str(error))
+    if not reports:
+        raise TooFewExamples(". And ".join(lacking))
+    for reason in lacking:
+        log.info("Left as it is, since %s", reason)
+    return replace(reports[-1], linking=reports[0] if len(reports) > 1 else None)
+
+
+def _train_linker(snapshot: Snapshot, options: TrainOptions, answers: Sequence[Question]) -> TrainingReport:
+    from denota.linking.training.linker import train_linker
+
+    with _run(snapshot, trained.LINKER, [os.urandom(8).hex()]) as run:  # It is too quick to be worth resuming.
+        try:
+            outcome = train_linker(snapshot, answers, run / "held-out", options["minutes"] * 6, options["seed"])
+        finally:
+            shutil.rmtree(run / "held-out", ignore_errors=True)
+        report = _report("auto", "linking", outcome.ranks)
+        # New lessons are right for their own terms, which validation can't show, so they need only do no harm.
+        is_harmless = report.hits_after >= report.hits_before and report.mrr_after >= report.mrr_before
+        if report.kept or (outcome.is_new and outcome.lessons and is_harmless):
+            write_training(run, snapshot, outcome.lessons, outcome.weights)
+            _publish(snapshot, trained.LINKER, run, {}, report := replace(report, kept=True))
+    as_trained(snapshot)[0].name_vectors()  # So that the first link need not wait for the indexes.
+    return report
+
+
+def _train_tagger(snapshot: Snapshot, method: str, options: TrainOptions, pairs: Sequence[Pair]) -> TrainingReport:
+    from denota.linking.baselines.matcher_training import train_matchers
+    from denota.linking.training.cascade import train_cascade
+
+    minutes, budget = options["minutes"], Budget(options["minutes"] * 60)
+    labels = [(item.text, item.name, sorted(right)) for item, right in pairs]
+    given = [{**options, "task": None, "minutes": float(minutes)}, labels]
+    with _run(snapshot, method, given) as run, opened(snapshot, options) as (old, _):
         most = _MOST_HELD_OUT if snapshot.fields["names"].searchable else int(minutes * _HELD_OUT_A_MINUTE) + 1000
-        examples = make_examples(snapshot, run.folder / "held-out", pairs, most, seed, verbatim=method == "paper")
-
-        from denota.linking.baselines.matcher_training import train_matchers
-        from denota.linking.training.cascade import train_cascade
-
+        try:
+            examples = make_examples(snapshot, run / "held-out", pairs, most, options["seed"], method == "paper")
+        except TooFewExamples:
+            shutil.rmtree(run / "held-out", ignore_errors=True)
+            raise
         trainer = train_matchers if method == "paper" else train_cascade
-        new, record = trainer(snapshot.settings, examples, options, run.folder, budget)
+        new, record = trainer(snapshot.settings, examples, options, run, budget)
         report = _compared(method, old, new, examples.validation, budget)
-        shutil.rmtree(run.folder / "held-out", ignore_errors=True)
+        shutil.rmtree(run / "held-out", ignore_errors=True)
         if report.kept:
-            _tidy(run.folder)
-            trained.publish(snapshot, method, run.folder, record | {"validation": asdict(report)})
-        old_models.close()
-        run.release()
-        trained.sweep_runs(folder, method)
+            _publish(snapshot, method, run, record, report)
     return report
 
 
 def reset(folder: Path, method: str) -> None:
     with exclusive(folder / "locks" / "train", f"training {folder}"):
-        trained.withdraw(folder, method)
-        trained.sweep_runs(folder, method)
+        for name in (method, trained.LINKER) if method == "auto" else (method,):
+            trained.withdraw(folder, name)
+            trained.sweep_runs(folder, name)
+
+
+@contextmanager
+def _run(snapshot: Snapshot, name: str, given: list[Any]) -> Iterator[Path]:
+    """A run's folder. It is deleted afterwards, unless it was published or has examples to resume with."""
+    run = _run_folder(snapshot, name, given)
+    trained.sweep_runs(snapshot.folder, name, keep=run.folder)
+    try:
+        yield run.folder
+    finally:
+        run.release()
+        trained.sweep_runs(snapshot.folder, name, keep=run.folder if (run.folder / "held-out").exists() else None)
 
 
 def _run_folder(snapshot: Snapshot, method: str, given: list[Any]) -> Lease:
@@ -84,12 +146,13 @@ def _run_folder(snapshot: Snapshot, method: str, given: list[Any]) -> Lease:
     return Lease(unfinished[0] if unfinished else runs / f"{method}-{key}-{os.urandom(4).hex()}", create=True)
 
 
-def _tidy(run: Path) -> None:
+def _publish(snapshot: Snapshot, name: str, run: Path, record: dict[str, Any], report: TrainingReport) -> None:
     for file in filter(Path.is_file, list(run.rglob("*"))):
         if file.suffix in (".partial", ".checkpoint"):
             file.unlink()
         else:
             make_durable(file)
+    trained.publish(snapshot, name, run, record | {"validation": report.to_dict()})
 
 
 def _compared(
@@ -108,6 +171,10 @@ def _compared(
             ):
                 right = example.among(ranking.ordered)
                 found.append(int(right.argmax()) + 1 if right.any() else np.inf)
+    return _report(method, "tagging", ranks)
+
+
+def _report(method: str, task: str, ranks: tuple[list[float], list[float]]) -> TrainingReport:
     hits, mrr = (100 * np.mean(values, 1) for values in (np.array(ranks) == 1, 1 / np.array(ranks)))
     kept = bool(hits[1] >= hits[0] and mrr[1] > mrr[0])
-    return TrainingReport(method, kept, len(ranks[0]), *hits.round(1).tolist(), *mrr.round(1).tolist())
+    return TrainingReport(method, kept, len(ranks[0]), *hits.round(1).tolist(), *mrr.round(1).tolist(), task)

@@ -1,0 +1,175 @@
+"""Small knowledge bases of many shapes, cut from large ones or made up, each with terms whose answers are known."""
+
+import csv
+import itertools
+import random
+import tempfile
+from collections import defaultdict
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from linker_lists import nonsense
+
+from denota import KnowledgeBase, Term
+from denota.kg.indexes.catalog import NameKind
+from denota.linking.terms.neighbourhood import fetch_parents
+from denota.linking.training.term_lists import Question, labelled, roughened
+from denota.text import name_key, split_qualifier
+
+SIZES = (3, 8, 25, 80, 150, 150, 400, 400, 1000)
+
+
+@contextmanager
+def built(rows):
+    """From rows of a name, aliases, a gloss and parents, by key. Gives the snapshot, and the entity of each key."""
+    with tempfile.TemporaryDirectory() as scratch:
+        with (source := Path(scratch) / "kb.tsv").open("w", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file, delimiter="\t")
+            writer.writerow(["id", "name", "aliases", "glosses", "broader"])
+            for key, (name, aliases, gloss, parents) in rows.items():
+                writer.writerow([f"urn:x:{key}", name, "|".join(aliases), gloss, "|".join(f"urn:x:{p}" for p in parents)])
+        with KnowledgeBase.build(Path(scratch) / "kb", source, embed="lazy") as kb:
+            snapshot = kb.snapshot()
+            yield snapshot, dict(zip(rows, snapshot.catalog.rows([f"urn:x:{key}" for key in rows]), strict=True))
+
+
+def asked_of(rows, questions, weight, family):
+    """The questions' answers are keys of `rows`. Others are dropped."""
+    with built(rows) as (snapshot, entity_of):
+
+        def entities(keys):
+            return frozenset(entity_of[key] for key in keys if key in entity_of)
+
+        own = [q._replace(exact=entities(q.exact), broader=entities(q.broader)) for q in questions]
+        return labelled(snapshot, own, weight, family)
+
+
+def branches(snapshot, count, weight, family):
+    """Parts of a hierarchy, with or without their aliases, glosses and parents, asked for what is in and near them."""
+    rng, catalog, children = random.Random(0), snapshot.catalog, defaultdict(list)
+    parents = fetch_parents(snapshot, range(catalog.entity_count))
+    for child, above in parents.items():
+        for parent in above:
+            children[parent].append(child)
+    for _ in range(count):
+        size, branch = rng.choice(SIZES), {}
+        wanted = min(size * rng.choice([2, 4, 10]), catalog.entity_count // 2)
+        while len(branch) < wanted:
+            root = rng.randrange(catalog.entity_count)
+            for _ in range(rng.randint(1, 5)):
+                root = (parents[root] or [root])[0]
+            below = [root]
+            for entity in below:
+                below += children[entity] if len(below) < wanted else []
+            branch |= dict.fromkeys(below)
+        importance = [(1 + len(children[entity])) ** 1.5 for entity in branch]
+        kept = dict.fromkeys(rng.choices(list(branch), importance, k=size * 2))
+        yield asked_of(*_vocabulary(catalog, kept, list(branch), parents, rng), weight, family)
+
+
+def _vocabulary(catalog, kept, branch, parents, rng):
+    def kept_above(entity):
+        level = [entity]
+        for _ in range(3):
+            level = [parent for child in level for parent in parents[child]]
+            if found := [parent for parent in level if parent in kept]:
+                return found
+        return []
+
+    aliases, gloss_words, has_parents = rng.choice([0, 0, 0.5]), rng.choice([0, 0, 7, 40]), rng.random() < 0.6
+    case, own_case, rows, spare = rng.choice([str, str, str.title, str.capitalize]), rng.choice([str, str.lower, str.title]), {}, {}
+    for entity in kept:
+        kinds = catalog.name_kinds[catalog.name_offsets[entity] :]
+        label, *others = (n for n, kind in zip(catalog.names_of(entity, 12), kinds, strict=False) if kind <= NameKind.REDIRECT or n == catalog.labels[entity])
+        given = [name for name in others if rng.random() < aliases]
+        spare[entity] = [name for name in others if name not in given]
+        gloss = " ".join(catalog.gloss_of(entity).split()[:gloss_words])
+        rows[entity] = case(label), given, gloss, kept_above(entity) * has_parents
+
+    questions, names = [], {name_key(name) for label, given, _, _ in rows.values() for name in (label, *given)}
+    with_synonyms, absent, plain = [e for e in kept if spare[e]], [e for e in branch if e not in kept], rng.choice([1, 3, 6])
+    for kind in rng.choices(range(6), [plain, 1, 3, 3, 0.4, 0.1], k=min(len(kept) * 2, rng.choice([3, 20, 100, 100]))):
+        entity = rng.choice([list(kept), list(kept), with_synonyms, absent, range(catalog.entity_count), branch][kind] or list(kept))
+        label = split_qualifier(catalog.labels[entity])[0]
+        if entity in kept and kind < 5:
+            text = roughened(label, rng) if kind == 1 else rng.choice(spare[entity] or [label]) if kind == 2 else label
+            text += "s" * (kind == 0 and text[-1:] not in "sxy" and rng.random() < 0.15)
+            questions.append(Question(Term(text if kind == 1 else own_case(text)), frozenset([entity])))
+        elif kind == 5:
+            questions.append(Question(Term(nonsense(rng))))
+        elif name_key(label) not in names:
+            questions.append(Question(Term(own_case(label)), broader=frozenset(kept_above(entity))))
+    return rows, questions or [Question(Term(nonsense(rng)))]
+
+
+def topics(snapshot, count, weight):
+    """DBpedia's pages on one topic as a flat list of labels, asked for by the titles that redirect to them."""
+    rng, catalog, static = random.Random(0), snapshot.catalog, snapshot.static_embeddings
+
+    def is_concept(entity):
+        return f" {split_qualifier(catalog.labels[entity])[0].lower()} " in catalog.gloss_of(entity)
+
+    concepts = np.array(list(filter(is_concept, np.flatnonzero(np.diff(catalog.name_offsets) > 2).tolist())))
+    vectors, nobody = static.of(concepts), defaultdict(list)
+    for _ in range(count):
+        size = rng.choice(SIZES[2:])
+        near = concepts[np.argsort(-(vectors @ vectors[rng.randrange(len(vectors))]))[: size * 3]].tolist()
+        rows, questions = _vocabulary(catalog, dict.fromkeys(rng.sample(near, size)), [], nobody, rng)
+        # A redirect may be a synonym or a kind of the thing.
+        graded = [q._replace(graded=all(name_key(q.term.text) == name_key(rows[e][0]) for e in q.exact)) for q in questions]
+        yield asked_of(rows, graded, weight, "drawn")
+
+
+def in_miniature(whole, snapshot, questions, rivals, rng):
+    """A gold list against a small knowledge base, as a user might write or pull it: most answers, and some `rivals`."""
+    catalog, table, rows = snapshot.catalog, whole.table, {}
+    for entity, match, exact, right in zip(table.entities.tolist(), table.matches, whole.exact, whole.right, strict=True):
+        if entity not in rows:
+            gloss = catalog.gloss_of(entity)  # Dictionaries say what a thing is without naming it again.
+            gloss = " ".join((gloss.partition(" is ")[2] or gloss).split()[: 7 if rivals > 0.5 else 20])
+            rows[entity] = (catalog.labels[entity], [], gloss, []) if rng.random() < (0.85 if right else rivals) else None
+        # Such a user's aliases are synonyms far more often than Wikipedia's redirects are.
+        is_alias = match and match.kind in (NameKind.ALIAS, NameKind.REDIRECT) and not match.listed
+        if rows[entity] and is_alias and rng.random() < max(0.9 if exact else 0.3, rivals):
+            rows[entity][1].append(match.name)
+    return asked_of({entity: row for entity, row in rows.items() if row}, questions, whole.weight, whole.family)
+
+
+_SIZES = ("{} mm", "{} x {}", "M{}x{}", "{}V {}W", "{}/{} in", "size {}", "{} ml", "{}-{}", "type {}", "{}.{} mm")
+
+
+def catalogues(wordnet, count, weight):
+    """Made-up goods that differ in a word or a number, asked for tersely, and sometimes in a size that isn't there."""
+    rng, catalog = random.Random(0), wordnet.catalog
+
+    def labels_under(name):
+        (row, *_), *_ = wordnet.names.by_key.find([name])
+        under = wordnet.hierarchy.under(catalog.iris[catalog.owners([row])[0]])
+        return [label for entity in np.flatnonzero(under).tolist() if (label := catalog.labels[entity]).islower()]
+
+    nouns, materials = labels_under("artifact"), labels_under("chromaticcolor") + labels_under("metallicelement")
+    for _ in range(count):
+        goods, qualities = [], rng.sample(materials, 8)
+        for head in rng.sample(nouns, rng.choice([3, 10, 20])):
+            kinds = [f"{other.split()[-1]} {head}" for other in rng.sample(nouns, rng.randint(1, 4))]
+            pattern, numbers = rng.choice(_SIZES), rng.sample([2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 25, 40, 100], 4)
+            sizes = sorted({pattern.format(*rng.choices(numbers, k=2)) for _ in range(8)})
+            goods += itertools.product(kinds, sizes, rng.sample(qualities, rng.randint(1, 3)))
+        order, joint = rng.sample(range(3), 3), rng.choice([" ", ", "])
+        rows = {at: (joint.join(parts[i] for i in order).capitalize(), [], "", []) for at, parts in enumerate(goods) if rng.random() < 0.88}
+        questions = []
+        for at in rng.sample(range(len(goods)), min(len(goods), 80)):
+            kind, size, quality = goods[at]
+            size = rng.choice([size, size.replace(" ", ""), size.upper()])
+            parts = rng.sample([roughened(f"{kind} {quality}", rng), size], 2) + [nonsense(rng)[:4]] * (rng.random() < 0.15)
+            questions.append(Question(Term(" ".join(parts)), frozenset([at])))
+        yield asked_of(rows, questions, weight, "drawn")
+
+
+def with_initialisms(questions, rng):
+    """Long names are also asked for by their initials, as a text does once it has spelt them out."""
+    long = [q for q in questions if 2 < len(q.term.text.split()) < 6 and q.exact and rng.random() < 0.12]
+    short = [q._replace(term=replace(q.term, text="".join(w[0] for w in q.term.text.split()).upper())) for q in long]
+    return questions + short

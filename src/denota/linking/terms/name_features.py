@@ -1,0 +1,140 @@
+"""How near each candidate's names are to a term's wordings: in meaning, in letters, and word by word."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from denota.encoders.backend import unit
+from denota.kg.indexes.arrays import spans
+from denota.kg.indexes.spelling import Worded, unit_rows
+from denota.kg.snapshot import Snapshot
+from denota.linking.terms.word_pairs import OF_A_NAME, OF_AN_ENTITY, WordPairs
+from denota.linking.terms.wordings import Wordings
+
+_MEASURES = ("encoded", "static", "trigrams", "words", "blend")
+SIMILARITY_FEATURES = (
+    *(f"{what}_{measure}" for what in ("name", "label", "mean_name") for measure in _MEASURES),
+    *("own_blend", "encoded_centre", "near_names_count", "name_within", "term_within", "names_with_head"),
+    *("names_with_term", "by_other_wording"),
+)
+COMPARED_FEATURES = (*SIMILARITY_FEATURES, *OF_A_NAME, *OF_AN_ENTITY)
+
+_MAX_NAMES = 100
+_MAX_NAMES_IF_LARGE = 8
+_PARENTS = 2
+_OTHER_WORDING = 0.03  # What a name must gain to be compared with another wording than the first.
+
+
+class Names(NamedTuple):
+    """Some entities' texts, one entity after another: its label, its other names, and then its parents' labels."""
+
+    texts: list[str]
+    offsets: np.ndarray
+    is_name: np.ndarray
+    vectors: np.ndarray | None  # By the transformer, where it has been over the names.
+
+
+def names_of(
+    snapshot: Snapshot, wordings: Wordings, matched: Mapping[int, Sequence[str]], parents: Sequence[Sequence[int]]
+) -> Names:
+    """`matched` has each entity, with the names that it was found by. Few others are read in a large knowledge base."""
+    catalog, search, index = snapshot.catalog, snapshot.name_search, wordings.name_vectors
+    entities = np.fromiter(matched, int, len(matched))
+    starts, ends = (search.rows.searchsorted(catalog.name_offsets[at]) for at in (entities, entities + 1))
+    ends = np.minimum(ends, starts + _MAX_NAMES)
+    if search.is_whole:
+        own = [[catalog.names[row] for row in search.rows[start:end].tolist()] for start, end in zip(starts, ends, strict=True)]
+    else:
+        most = 1 if index else _MAX_NAMES_IF_LARGE
+        own = [list(dict.fromkeys([*catalog.names_of(entity, most), *found])) for entity, found in matched.items()]
+    above = [[catalog.labels[parent] for parent in some[:_PARENTS]] for some in parents]
+    texts = [text for names, labels in zip(own, above, strict=True) for text in (*names, *labels)]
+    counts = np.array([(len(names), len(labels)) for names, labels in zip(own, above, strict=True)], int).reshape(-1, 2)
+    is_name, vectors = np.tile([True, False], len(own)).repeat(counts.ravel()), None
+    if index and texts:
+        vectors = np.zeros((len(texts), index.matrix.shape[1]), np.float32)
+        names = (name for names in own for name in names)
+        vectors[is_name] = index.matrix[spans(starts, ends)] if search.is_whole else index.encode(list(names))
+    return Names(texts, np.cumsum([0, *counts.sum(1)]), is_name, vectors)
+
+
+def compare_names(
+    snapshot: Snapshot, wordings: Wordings, names: Names, terms: np.ndarray, entities: np.ndarray
+) -> tuple[dict[str, np.ndarray], list[str]]:
+    """For rows of a term and a position in `names`: the `COMPARED_FEATURES`, and the name that is nearest."""
+    if not len(terms):
+        return dict.fromkeys(COMPARED_FEATURES, np.empty(0, np.float32)), []
+    parts = list(_by_term(snapshot, wordings, names, terms, entities))
+    matrix, nearest = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
+    return dict(zip(COMPARED_FEATURES, matrix, strict=True)), [names.texts[at] for at in nearest.tolist()]
+
+
+def _by_term(
+    snapshot: Snapshot, wordings: Wordings, names: Names, terms: np.ndarray, entities: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    worded = Worded([*names.texts, *wordings.texts])
+    pairs, trigrams = WordPairs(snapshot, worded, wordings.is_cut), worded.trigrams()
+    static, trigrams = unit(worded.counts @ pairs.sums), unit_rows(trigrams, snapshot.name_search.trigram_weights)
+    own_vectors = static[len(names.texts) :] if wordings.vectors is None else wordings.vectors
+    vectors, asked_trigrams = static if names.vectors is None else names.vectors, np.zeros(trigrams.shape[1], "f4")
+    centres = unit(np.add.reduceat(vectors[: len(names.texts)] * names.is_name[:, None], names.offsets[:-1]))
+
+    def trigram_cosines(asked: int, texts: np.ndarray) -> np.ndarray:
+        own, (starts, ends) = slice(*trigrams.indptr[asked : asked + 2]), trigrams.indptr[[texts, texts + 1]]
+        asked_trigrams[trigrams.indices[own]], at = trigrams.data[own], spans(starts, ends)
+        products = trigrams.data[at] * asked_trigrams[trigrams.indices[at]]
+        asked_trigrams[trigrams.indices[own]] = 0
+        return np.bincount(np.arange(len(texts)).repeat(ends - starts), products, len(texts))
+
+    for term, (start, end) in enumerate(pairwise(terms.searchsorted(np.arange(len(wordings.heads) + 1)).tolist())):
+        if start == end:
+            continue
+        found = entities[start:end]
+        texts, firsts = _runs(names.offsets, found)
+        positions, starts = _runs(worded.offsets, texts)
+        tokens, is_name, compared = worded.tokens[positions], names.is_name[texts], []
+        for wording in range(*wordings.offsets[term : term + 2]):
+            asked = len(names.texts) + wording
+            of_names, of_entities = pairs.compare(asked, wordings.texts[wording], wordings.heads[term], tokens, starts, firsts, is_name)
+            cosines = vectors[texts] @ own_vectors[wording], static[texts] @ static[asked], trigram_cosines(asked, texts)
+            measures = np.array([*cosines, of_names[0], (cosines[0] * 2 + cosines[2] + of_names[0]) / 4], np.float32)
+            compared.append((measures, of_names, np.vstack([of_entities, centres[found] @ own_vectors[wording]])))
+        features, nearest = _of_entities(*map(np.array, zip(*compared, strict=True)), firsts, is_name)
+        yield features, texts[nearest]
+
+
+def _runs(offsets: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The owners' items, and where each owner's begin among them."""
+    starts, ends = offsets[owners], offsets[owners + 1]
+    return spans(starts, ends), np.cumsum(ends - starts) - (ends - starts)
+
+
+_PICKED = [
+    OF_A_NAME.index(f"{what}_by_spelling") for what in ("term_paired", "name_paired", "head_paired")
+]
+
+
+def _of_entities(
+    measures: np.ndarray, of_names: np.ndarray, of_entities: np.ndarray, firsts: np.ndarray, is_name: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The first three are by wording, feature and text, or entity. Each entity's texts begin at `firsts`."""
+    best, sizes = measures.max(0) * is_name, np.diff(firsts, append=len(is_name))
+    merit = measures[:, -1] + of_names[:, 0] / 2 - 9 * ~is_name
+    merit[1:] -= _OTHER_WORDING
+    nearest = np.lexsort((-merit.max(0), np.arange(len(firsts)).repeat(sizes)))[firsts]
+    term_paired, name_paired, head_paired = of_names[:, _PICKED].transpose(1, 0, 2) * is_name
+    within = [(name_paired**4 * term_paired).max(0), (term_paired**4 * name_paired).max(0)]
+    highest = np.maximum.reduceat(np.vstack([best, measures[0, -1] * is_name, *within]), firsts, 1)
+    near = np.exp(20 * (best[-1] - highest[len(_MEASURES) - 1].repeat(sizes))) * is_name
+    sums = np.add.reduceat(np.vstack([best, near, head_paired[0], term_paired[0] > 0.95, is_name]), firsts, 1)
+    *_, near, with_head, with_term, count = sums
+    of_entities, wording = of_entities.max(0), merit.argmax(0)[nearest]
+    features = [
+        *(highest[: len(_MEASURES)], best[:, firsts], sums[: len(_MEASURES)] / count),
+        *(highest[-3], of_entities[-1], np.log(near), highest[-2:], with_head / count, np.log1p(with_term)),
+        wording > 0,
+        *(of_names[wording, :, nearest].T, of_entities[:-1]),
+    ]
+    return np.vstack(features, dtype=np.float32), nearest
