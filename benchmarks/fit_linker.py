@@ -14,24 +14,31 @@ import linker_vocabularies as vocabularies
 import numpy as np
 from linker_gold import FITTED
 from linker_lists import drawn_lists
+from linker_own_names import held_out_synonyms, missing_children, roughened_labels
 from workspace import add_folders, knowledge_base
 
 from denota import Term
 from denota.kg.indexes.arrays import Strings
 from denota.kg.indexes.cache import IndexCache
-from denota.kg.renaming import without_names
+from denota.kg.renaming import renamed
 from denota.linking import ranker
 from denota.linking.terms.mentions import read_phrase
-from denota.linking.training import term_lists
 from denota.linking.training.fitting import Descent
 from denota.linking.training.ranking import examples_of, fit_ranker, untrained
-from denota.linking.training.term_lists import Question, labelled
+from denota.linking.training.term_lists import Question, half_taught, labelled
 from denota.text import name_key
 
 MEMBERS = 6
 PLAN = Descent(steps=700, size=256, rate=0.004, decay=0.5)
 # Each knowledge base that lists are drawn from, with the family that must be left out with it.
-DRAWN_FROM = {"medic": "disease", "ontobiotope": "habitats", "efo": "traits", "esco": "jobs", "envo": "drawn", "physh": "drawn"}
+DRAWN_FROM = {
+    "medic": "disease",
+    "ontobiotope": "habitats",
+    "efo": "traits",
+    "esco": "jobs",
+    "envo": "drawn",
+    "physh": "drawn",
+}
 
 
 class Lists:
@@ -49,22 +56,26 @@ class Lists:
     def of_small_vocabularies(self):
         yield from vocabularies.branches(self.snapshot("wordnet"), 130, 0.35, "drawn")
         yield from vocabularies.topics(self.snapshot("slice"), 80, 0.35)
-        yield from vocabularies.catalogues(self.snapshot("wordnet"), 30, 0.5)
+        yield from vocabularies.catalogues(self.snapshot("wordnet"), 40, 0.4)
 
     def of_own_names(self):
         rng, strangers = random.Random(0), self.snapshot("slice").catalog
-        yield labelled(*term_lists.held_out_synonyms(self.snapshot("slice"), self.scratch / "slice", 1500, rng), 0.3, "drawn")
+        yield labelled(*held_out_synonyms(self.snapshot("slice"), self.scratch / "slice", 1500, rng), 0.3, "drawn")
         for name, family in DRAWN_FROM.items():
             whole = self.snapshot(name)
             catalog = whole.catalog
-            thinned, questions = term_lists.held_out_synonyms(whole, self.scratch / name, 800, rng)
-            questions += [*term_lists.missing_children(whole, 400, rng), *term_lists.roughened_labels(whole, 150, rng)]
+            thinned, questions = held_out_synonyms(whole, self.scratch / name, 800, rng)
+            questions += roughened_labels(whole, 150, rng)
             questions += [Question(Term(rng.choice(strangers.labels))) for _ in range(40)]
             yield labelled(thinned, vocabularies.with_initialisms(questions, rng), 0.3, family)
-            yield from vocabularies.branches(whole, 14, 0.35, family)
+            if children := missing_children(whole, 400, rng):
+                yield labelled(thinned, children, 0.3, family)
+            yield from vocabularies.branches(whole, 18, 0.35, family)
             if catalog.name_offsets[-1] > 2 * catalog.entity_count:  # Many vocabularies have labels only.
                 aliases = np.setdiff1d(np.arange(catalog.name_offsets[-1]), catalog.name_offsets)
-                yield labelled(without_names(whole, aliases, self.scratch / f"{name}-labels"), questions, 0.3, family)
+                yield labelled(
+                    renamed(whole, IndexCache(self.scratch / f"{name}-labels"), without=aliases), questions, 0.3, family
+                )
 
     def of_gold(self):
         rng = random.Random(0)
@@ -84,14 +95,16 @@ class Lists:
         lacking = [q._replace(exact=frozenset(), absent=q.exact) if rng.random() < 0.2 else q for q in some]
         yield labelled(snapshot, lacking, weight * 0.3, family)
         for size in rng.choices([3, 5, 10, 25, 60], k=15):
-            yield replace(whole.rows(np.isin(whole.table.terms, rng.sample(range(len(questions)), size))), weight=weight * 0.4)
+            yield replace(
+                whole.rows(np.isin(whole.table.terms, rng.sample(range(len(questions)), size))), weight=weight * 0.4
+            )
         if FITTED[name].kb in ("slice", "wordnet"):
             for rivals in (0.08, 0.7):
                 yield replace(vocabularies.in_miniature(whole, snapshot, questions, rivals, rng), weight=weight * 0.2)
         if FITTED[name].kb == "slice":
             yield labelled(self._tersely_glossed(), some, weight * 0.2, family)
         elif FITTED[name].kb != "wordnet":
-            taught, asked = term_lists.half_taught(snapshot, questions, self.scratch / f"{name}-taught", rng)
+            taught, asked = half_taught(snapshot, questions, self.scratch / f"{name}-taught", rng)
             yield labelled(taught, asked, weight * 0.4, family)
 
     @cache  # noqa: B019

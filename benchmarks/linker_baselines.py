@@ -20,7 +20,9 @@ class NearestName:
 
     def by_tfidf(self, terms):
         queries = unit_rows(Worded(_texts(terms)).trigrams(), self.weights)
-        return self._iris([(queries[at : at + 32] @ self.postings).toarray().argmax(1) for at in range(0, len(terms), 32)])
+        return self._iris(
+            [(queries[at : at + 32] @ self.postings).toarray().argmax(1) for at in range(0, len(terms), 32)]
+        )
 
     def by_encoder(self, terms):
         """For another language, the multilingual encoder searches the names that `auto` searches."""
@@ -35,7 +37,10 @@ class NearestName:
         highest, rows = np.full(len(terms), -2.0), np.zeros(len(terms), int)
         for at in range(0, len(names), 50_000):
             cosines = queries @ names[at : at + 50_000].astype(np.float32).T
-            rows, highest = np.where(cosines.max(1) > highest, at + cosines.argmax(1), rows), np.maximum(highest, cosines.max(1))
+            rows, highest = (
+                np.where(cosines.max(1) > highest, at + cosines.argmax(1), rows),
+                np.maximum(highest, cosines.max(1)),
+            )
         return self._iris([rows])
 
     def _iris(self, rows):

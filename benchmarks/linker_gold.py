@@ -73,4 +73,6 @@ TRAINING_SPLITS = {
     "ncbi-dev": replace(SETS["ncbi"], file="gold/ncbi-disease/gold.dev.tsv"),
     "habitats-train": replace(SETS["habitats"], file="gold/bacteria-biotope/gold.train.tsv"),
 }
-FITTED = {name: gold for name, gold in (SETS | TRAINING_SPLITS).items() if gold.family not in UNTOUCHED and name != "ncbi"}
+FITTED = {
+    name: gold for name, gold in (SETS | TRAINING_SPLITS).items() if gold.family not in UNTOUCHED and name != "ncbi"
+}

@@ -152,7 +152,9 @@ def _compounds(taxonomy, snapshot, data, rng, taken):
 def _named(snapshot, texts):
     """For each text, the entities that have it as a name."""
     analyses, none = [analyse(Phrase(text), (), snapshot.names, "en") for text in texts], [[]] * len(texts)
-    found = find_candidates(snapshot, analyses, snapshot.static_embeddings.encoder.encode(texts), Filters(snapshot), none, none)
+    found = find_candidates(
+        snapshot, analyses, snapshot.static_embeddings.encoder.encode(texts), Filters(snapshot), none, none
+    )
     return [[entity for entity, ways in matches.items() if any(map(_is_plain, ways))] for matches, _ in found]
 
 
@@ -210,5 +212,7 @@ def _page_links(snapshot, rng):
         drawn = []
         for entity in [entity for entity in rng.sample(linked, min(len(linked), 40)) if entity is not None]:
             tokens = split_qualifier(catalog.labels[entity])[0].split()
-            drawn.append((Term(tokens[-1] if tokens[-1].istitle() and rng.random() < 0.4 else " ".join(tokens)), entity, []))
+            drawn.append(
+                (Term(tokens[-1] if tokens[-1].istitle() and rng.random() < 0.4 else " ".join(tokens)), entity, [])
+            )
         yield drawn

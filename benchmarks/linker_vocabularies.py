@@ -11,13 +11,16 @@ from pathlib import Path
 
 import numpy as np
 from linker_lists import nonsense
+from linker_own_names import roughened
+from rapidfuzz import fuzz, process
 
 from denota import KnowledgeBase, Term
 from denota.kg.indexes.catalog import NameKind
 from denota.linking.terms.neighbourhood import fetch_parents
-from denota.linking.training.term_lists import Question, labelled, roughened
-from denota.text import name_key, split_qualifier
+from denota.linking.training.term_lists import Question, labelled
+from denota.text import name_key, pieces, split_qualifier
 
+_SYNONYMS = (NameKind.ALIAS, NameKind.REDIRECT)
 SIZES = (3, 8, 25, 80, 150, 150, 400, 400, 1000)
 
 
@@ -29,7 +32,9 @@ def built(rows):
             writer = csv.writer(file, delimiter="\t")
             writer.writerow(["id", "name", "aliases", "glosses", "broader"])
             for key, (name, aliases, gloss, parents) in rows.items():
-                writer.writerow([f"urn:x:{key}", name, "|".join(aliases), gloss, "|".join(f"urn:x:{p}" for p in parents)])
+                writer.writerow(
+                    [f"urn:x:{key}", name, "|".join(aliases), gloss, "|".join(f"urn:x:{p}" for p in parents)]
+                )
         with KnowledgeBase.build(Path(scratch) / "kb", source, embed="lazy") as kb:
             snapshot = kb.snapshot()
             yield snapshot, dict(zip(rows, snapshot.catalog.rows([f"urn:x:{key}" for key in rows]), strict=True))
@@ -69,39 +74,68 @@ def branches(snapshot, count, weight, family):
         yield asked_of(*_vocabulary(catalog, kept, list(branch), parents, rng), weight, family)
 
 
-def _vocabulary(catalog, kept, branch, parents, rng):
+def _vocabulary(catalog, kept, around, parents, rng):
+    """The rows of the `kept` entities, and questions on them and on those `around` them."""
+
     def kept_above(entity):
         level = [entity]
         for _ in range(3):
-            level = [parent for child in level for parent in parents[child]]
+            level = [parent for child in level for parent in parents.get(child, ())]
             if found := [parent for parent in level if parent in kept]:
                 return found
         return []
 
     aliases, gloss_words, has_parents = rng.choice([0, 0, 0.5]), rng.choice([0, 0, 7, 40]), rng.random() < 0.6
-    case, own_case, rows, spare = rng.choice([str, str, str.title, str.capitalize]), rng.choice([str, str.lower, str.title]), {}, {}
+    case, rows, spare = rng.choice([str, str, str.title, str.capitalize]), {}, {}
     for entity in kept:
         kinds = catalog.name_kinds[catalog.name_offsets[entity] :]
-        label, *others = (n for n, kind in zip(catalog.names_of(entity, 12), kinds, strict=False) if kind <= NameKind.REDIRECT or n == catalog.labels[entity])
+        others = [n for n, kind in zip(catalog.names_of(entity, 12), kinds, strict=False) if kind in _SYNONYMS]
         given = [name for name in others if rng.random() < aliases]
         spare[entity] = [name for name in others if name not in given]
         gloss = " ".join(catalog.gloss_of(entity).split()[:gloss_words])
-        rows[entity] = case(label), given, gloss, kept_above(entity) * has_parents
+        rows[entity] = case(catalog.labels[entity]), given, gloss, kept_above(entity) * has_parents
 
-    questions, names = [], {name_key(name) for label, given, _, _ in rows.values() for name in (label, *given)}
-    with_synonyms, absent, plain = [e for e in kept if spare[e]], [e for e in branch if e not in kept], rng.choice([1, 3, 6])
-    for kind in rng.choices(range(6), [plain, 1, 3, 3, 0.4, 0.1], k=min(len(kept) * 2, rng.choice([3, 20, 100, 100]))):
-        entity = rng.choice([list(kept), list(kept), with_synonyms, absent, range(catalog.entity_count), branch][kind] or list(kept))
-        label = split_qualifier(catalog.labels[entity])[0]
-        if entity in kept and kind < 5:
-            text = roughened(label, rng) if kind == 1 else rng.choice(spare[entity] or [label]) if kind == 2 else label
-            text += "s" * (kind == 0 and text[-1:] not in "sxy" and rng.random() < 0.15)
-            questions.append(Question(Term(text if kind == 1 else own_case(text)), frozenset([entity])))
-        elif kind == 5:
-            questions.append(Question(Term(nonsense(rng))))
-        elif name_key(label) not in names:
-            questions.append(Question(Term(own_case(label)), broader=frozenset(kept_above(entity))))
-    return rows, questions or [Question(Term(nonsense(rng)))]
+    present, with_synonyms = list(kept), [entity for entity in kept if spare[entity]]
+    absent = {entity: catalog.labels[entity] for entity in around if entity not in kept}
+    names, case = (
+        {name_key(n) for label, given, _, _ in rows.values() for n in (label, *given)},
+        rng.choice([str, str.lower, str.title]),
+    )
+
+    def as_labelled():
+        text = split_qualifier(catalog.labels[entity := rng.choice(present)])[0]
+        return Question(Term(case(text + "s" * (text[-1:] not in "sxy" and rng.random() < 0.15))), frozenset([entity]))
+
+    def rough():
+        return Question(
+            Term(roughened(split_qualifier(catalog.labels[entity := rng.choice(present)])[0], rng)), frozenset([entity])
+        )
+
+    def by_synonym():
+        return Question(Term(case(rng.choice(spare[entity := rng.choice(with_synonyms)]))), frozenset([entity]))
+
+    def lacking(entity):
+        text = split_qualifier(catalog.labels[entity])[0]
+        return None if name_key(text) in names else Question(Term(case(text)), broader=frozenset(kept_above(entity)))
+
+    def lookalike():
+        """Such as the left lung, where only the right one is there."""
+        label = catalog.labels[rng.choice(present)]
+        other, likeness, entity = process.extractOne(label, absent, scorer=fuzz.ratio)
+        own, others = set(pieces(label)), set(pieces(other))
+        return lacking(entity) if likeness > 70 and own - others and others - own else None
+
+    shares = {
+        as_labelled: rng.choice([1, 3, 6]),
+        rough: 1,
+        by_synonym: 3 * bool(with_synonyms),
+        lambda: lacking(rng.choice(list(absent))): 2.5 * bool(absent and parents),
+        lookalike: 1.5 * bool(absent),
+        lambda: lacking(rng.randrange(catalog.entity_count)): 0.4,
+        lambda: Question(Term(nonsense(rng))): 0.1,
+    }
+    asked = rng.choices(list(shares), list(shares.values()), k=min(len(kept) * 3, rng.choice([3, 20, 100, 100])))
+    return rows, list(filter(None, (ask() for ask in asked))) or [as_labelled()]
 
 
 def topics(snapshot, count, weight):
@@ -112,26 +146,32 @@ def topics(snapshot, count, weight):
         return f" {split_qualifier(catalog.labels[entity])[0].lower()} " in catalog.gloss_of(entity)
 
     concepts = np.array(list(filter(is_concept, np.flatnonzero(np.diff(catalog.name_offsets) > 2).tolist())))
-    vectors, nobody = static.of(concepts), defaultdict(list)
+    vectors = static.of(concepts)
     for _ in range(count):
         size = rng.choice(SIZES[2:])
         near = concepts[np.argsort(-(vectors @ vectors[rng.randrange(len(vectors))]))[: size * 3]].tolist()
-        rows, questions = _vocabulary(catalog, dict.fromkeys(rng.sample(near, size)), [], nobody, rng)
+        rows, questions = _vocabulary(catalog, dict.fromkeys(rng.sample(near, size)), near, {}, rng)
         # A redirect may be a synonym or a kind of the thing.
-        graded = [q._replace(graded=all(name_key(q.term.text) == name_key(rows[e][0]) for e in q.exact)) for q in questions]
+        graded = [
+            q._replace(graded=all(name_key(q.term.text) == name_key(rows[e][0]) for e in q.exact)) for q in questions
+        ]
         yield asked_of(rows, graded, weight, "drawn")
 
 
 def in_miniature(whole, snapshot, questions, rivals, rng):
     """A gold list against a small knowledge base, as a user might write or pull it: most answers, and some `rivals`."""
     catalog, table, rows = snapshot.catalog, whole.table, {}
-    for entity, match, exact, right in zip(table.entities.tolist(), table.matches, whole.exact, whole.right, strict=True):
+    for entity, match, exact, right in zip(
+        table.entities.tolist(), table.matches, whole.exact, whole.right, strict=True
+    ):
         if entity not in rows:
             gloss = catalog.gloss_of(entity)  # Dictionaries say what a thing is without naming it again.
             gloss = " ".join((gloss.partition(" is ")[2] or gloss).split()[: 7 if rivals > 0.5 else 20])
-            rows[entity] = (catalog.labels[entity], [], gloss, []) if rng.random() < (0.85 if right else rivals) else None
+            rows[entity] = (
+                (catalog.labels[entity], [], gloss, []) if rng.random() < (0.85 if right else rivals) else None
+            )
         # Such a user's aliases are synonyms far more often than Wikipedia's redirects are.
-        is_alias = match and match.kind in (NameKind.ALIAS, NameKind.REDIRECT) and not match.listed
+        is_alias = match and match.kind in _SYNONYMS and not match.listed
         if rows[entity] and is_alias and rng.random() < max(0.9 if exact else 0.3, rivals):
             rows[entity][1].append(match.name)
     return asked_of({entity: row for entity, row in rows.items() if row}, questions, whole.weight, whole.family)
@@ -157,13 +197,19 @@ def catalogues(wordnet, count, weight):
             pattern, numbers = rng.choice(_SIZES), rng.sample([2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 25, 40, 100], 4)
             sizes = sorted({pattern.format(*rng.choices(numbers, k=2)) for _ in range(8)})
             goods += itertools.product(kinds, sizes, rng.sample(qualities, rng.randint(1, 3)))
-        order, joint = rng.sample(range(3), 3), rng.choice([" ", ", "])
-        rows = {at: (joint.join(parts[i] for i in order).capitalize(), [], "", []) for at, parts in enumerate(goods) if rng.random() < 0.88}
+        order, joint, stocked = rng.sample(range(3), 3), rng.choice([" ", ", "]), rng.choice([0.9, 0.9, 0.9, 0.5, 0.1])
+        rows = {
+            at: (joint.join(parts[i] for i in order).capitalize(), [], "", [])
+            for at, parts in enumerate(goods)
+            if not at or rng.random() < stocked
+        }
         questions = []
-        for at in rng.sample(range(len(goods)), min(len(goods), 80)):
+        for at in {*rng.choices(list(rows), k=70), *rng.choices(range(len(goods)), k=25)}:
             kind, size, quality = goods[at]
             size = rng.choice([size, size.replace(" ", ""), size.upper()])
-            parts = rng.sample([roughened(f"{kind} {quality}", rng), size], 2) + [nonsense(rng)[:4]] * (rng.random() < 0.15)
+            parts = rng.sample([roughened(f"{kind} {quality}", rng), size], 2) + [nonsense(rng)[:4]] * (
+                rng.random() < 0.15
+            )
             questions.append(Question(Term(" ".join(parts)), frozenset([at])))
         yield asked_of(rows, questions, weight, "drawn")
 

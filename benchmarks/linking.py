@@ -29,7 +29,12 @@ from denota.linking import ranker
 from denota.linking.evaluation import score_links
 
 # The families that are left out together, so that four fits serve for all.
-FOLDS = [("disease", "sun", "names"), ("traits", "imagenet", "tables"), ("jobs", "knowrob", "sounds"), ("habitats", "household", "food")]
+FOLDS = [
+    ("disease", "sun", "names"),
+    ("traits", "imagenet", "tables"),
+    ("jobs", "knowrob", "sounds"),
+    ("habitats", "household", "food"),
+]
 
 
 class Study:
@@ -72,13 +77,13 @@ class Study:
             }
 
     def trained(self):
-        """After `train` on a training split, and on nothing but the knowledge base."""
-        for name, split in (("ncbi", "ncbi-train"), ("habitats", "habitats-train"), ("ncbi", ""), ("ukbiobank", ""), ("melo-usa-en", "")):
+        """After `train` on a training split."""
+        for name, split in (("ncbi", "ncbi-train"), ("habitats", "habitats-train")):
             gold = SETS[name]
             with tempfile.TemporaryDirectory(dir=self.options.work) as scratch, self.without(gold.family):
                 kb = KnowledgeBase(shutil.copytree(self.kb(gold.kb).folder, Path(scratch) / "kb"))
-                report = kb.train(self.options.data / TRAINING_SPLITS[split].file if split else None, task="linking")
-                yield {"set": name, "given": split or "nothing", "kept": report.kept, **_figures(self.linked(gold, kb), gold)}
+                report = kb.train(self.options.data / TRAINING_SPLITS[split].file)
+                yield {"set": name, "given": split, "kept": report.kept, **_figures(self.linked(gold, kb), gold)}
 
     def abstention(self):
         """The answers of a tenth of the terms are ruled out."""
@@ -88,8 +93,14 @@ class Study:
             having = [at for at, answer in enumerate(answers) if answer.exact]
             drawn = random.Random(0).sample(having, len(having) // 10)
             iris = " ".join(f"<{iri}>" for at in drawn for iri in answers[at].any)
-            rows = self.linked(gold, where=f"FILTER NOT EXISTS {{ VALUES ?gone {{ {iris} }} FILTER (?gone = ?entity) }}")
-            yield {"set": name, "removed": len(drawn), "no_same": _mean([rows[at][0].relation != "same" for at in drawn])}
+            rows = self.linked(
+                gold, where=f"FILTER NOT EXISTS {{ VALUES ?gone {{ {iris} }} FILTER (?gone = ?entity) }}"
+            )
+            yield {
+                "set": name,
+                "removed": len(drawn),
+                "no_same": _mean([rows[at][0].relation != "same" for at in drawn]),
+            }
 
     def supplier(self):
         names, rows = catalogue_and_list()
@@ -110,7 +121,12 @@ def _mean(values, weights=None):
 
 def _top1(iris, rows):
     """Over the terms that have an answer, and by mentions where a set counts them."""
-    return _mean(*zip(*((iri in gold.any, count) for iri, (_, gold, count) in zip(iris, rows, strict=True) if gold.any), strict=True))
+    return _mean(
+        *zip(
+            *((iri in gold.any, count) for iri, (_, gold, count) in zip(iris, rows, strict=True) if gold.any),
+            strict=True,
+        )
+    )
 
 
 def _figures(rows, gold):
@@ -127,7 +143,9 @@ def _figures(rows, gold):
         "same_precision": precision if gold.graded else None,
         "same_f": round(2 * precision * recall / (precision + recall or 1), 3) if gold.graded else None,
         "related_right": _mean([is_right for _, is_right, relation in made if relation == "related"]),
-        "calibration": round(np.abs(np.bincount((confidence * 9.999).astype(int), confidence - right)).sum() / max(len(made), 1), 3),
+        "calibration": round(
+            np.abs(np.bincount((confidence * 9.999).astype(int), confidence - right)).sum() / max(len(made), 1), 3
+        ),
     }
 
 

@@ -17,21 +17,38 @@ SMALL = [
     ("Flat washer", "FLT WSHR", "WASHER FLAT", "WASH FLAT"),
     ("Spring washer", "SPR WSHR", "WASHER SPRG"),
 ]
-FINISHES = [("zinc plated", "ZN", "ZP", "ZINC"), ("stainless steel", "SS", "ST STL", "S/STEEL"), ("brass", "BRS", "BRASS")]
-FITTINGS = [("Elbow", "ELB", "ELBOW"), ("Coupling", "CPLG", "COUPL"), ("Ball valve", "BALL VLV", "VALVE BALL"), ("End cap", "ENDCAP")]
+FINISHES = [
+    ("zinc plated", "ZN", "ZP", "ZINC"),
+    ("stainless steel", "SS", "ST STL", "S/STEEL"),
+    ("brass", "BRS", "BRASS"),
+]
+FITTINGS = [
+    ("Elbow", "ELB", "ELBOW"),
+    ("Coupling", "CPLG", "COUPL"),
+    ("Ball valve", "BALL VLV", "VALVE BALL"),
+    ("End cap", "ENDCAP"),
+]
 METALS = [("copper", "CU", "COP"), ("galvanised", "GALV", "GALVANIZED"), ("polypropylene", "PP", "POLYPROP")]
-WIRES = [("Flexible cable", "FLEX CBL", "CABLE FLEX"), ("Armoured cable", "ARM CBL", "CABLE ARMD"), ("Heat shrink tubing", "HEATSHRINK TUB")]
+WIRES = [
+    ("Flexible cable", "FLEX CBL", "CABLE FLEX"),
+    ("Armoured cable", "ARM CBL", "CABLE ARMD"),
+    ("Heat shrink tubing", "HEATSHRINK TUB"),
+]
 COLOURS = [("black", "BLK", "BK"), ("white", "WHT", "WH"), ("blue", "BLU"), ("green", "GRN")]
 NOISE = ["", "", "", "", "PK100", "EA", "BOX"]
 
 
 def parts():
     threads = (3, 4, 5, 6, 8, 10, 12)
-    lengths = [(f"M{d} x {n}", f"M{d}X{n}", f"M{d} X {n}MM", f"{d}X{n}") for d in threads for n in (8, 10, 12, 16, 20, 40)]
+    lengths = [
+        (f"M{d} x {n}", f"M{d}X{n}", f"M{d} X {n}MM", f"{d}X{n}") for d in threads for n in (8, 10, 12, 16, 20, 40)
+    ]
     yield from itertools.product(HEADS, lengths, FINISHES)
     yield from itertools.product(SMALL, [(f"M{d}", f"M{d}", f"{d}MM") for d in threads], FINISHES)
     yield from itertools.product(FITTINGS, [(f"{d} mm", f"{d}MM", f"DN{d}") for d in (15, 22, 28, 35)], METALS)
-    yield from itertools.product(WIRES, [(f"{d} mm", f"{d}MM", f"{d}MM".replace(".", ",")) for d in (1.5, 2.5, 4, 15)], COLOURS)
+    yield from itertools.product(
+        WIRES, [(f"{d} mm", f"{d}MM", f"{d}MM".replace(".", ",")) for d in (1.5, 2.5, 4, 15)], COLOURS
+    )
 
 
 def catalogue_and_list(count=300):

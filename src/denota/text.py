@@ -35,15 +35,19 @@ def _word() -> Any:
 
 
 _PIECE = re.compile(r"[0-9]+(?:[.,/][0-9]+)*|[a-z\xc0-\u1fff\u2c00-\u2fff\u3040-\U0001efff\U00020000-\U0003ffff]+")
+_PLAIN_WORDS = re.compile("[A-Za-z][a-z]*(?: (?![IVXivx]+\\b)[A-Za-z][a-z]*)*")
 _BY = re.compile(r"(?<=[0-9]) ?x ?(?=[0-9])")
 _LINKING_WORDS = frozenset({"of", "the", "an", "and", "or", "in", "on", "for", "to", "with", "by", "at"})
 
 
 def pieces(name: str) -> list[str]:
     """A name's content words and numbers, however they are run together: `HexBolt` has two, and `M5X1,5` three."""
-    name = plain_notation(name if " " in name else split_camel_case(name)).casefold()
-    folded = _ACCENT_OR_APOSTROPHE.sub("", unicodedata.normalize("NFKD", name))
-    found = [piece.replace(",", ".") for piece in _PIECE.findall(_BY.sub(" ", folded))]
+    if _PLAIN_WORDS.fullmatch(name):  # The same as below, several times faster.
+        found = name.lower().split()
+    else:
+        name = plain_notation(name if " " in name else split_camel_case(name)).casefold()
+        folded = _ACCENT_OR_APOSTROPHE.sub("", unicodedata.normalize("NFKD", name))
+        found = [piece.replace(",", ".") for piece in _PIECE.findall(_BY.sub(" ", folded))]
     return [piece for piece in found if piece not in _LINKING_WORDS] or found
 
 

@@ -17,7 +17,9 @@ def add_commands(commands: Any) -> None:
     command.kb().format().ray().options(TagRunOptions, BatchOptions)
 
     command = Command(commands, train).kb(required=True).format().options(TrainOptions)
-    command.add("--pairs", metavar="TABLE", help="right answers, as columns term, exact and broader; or text, image and entity")
+    command.add(
+        "--pairs", metavar="TABLE", help="right answers, as columns term, exact and broader; or text, image and entity"
+    )
     command.add("--reset", action="store_true", help="forget this method's training instead")
 
     command = Command(commands, split).kb(required=True).options(SplitOptions)
@@ -57,7 +59,11 @@ def train(arguments: Namespace, options: Any) -> None:
     reports = [*filter(None, [report.linking]), report]
     write_rows([each.to_dict() for each in reports], arguments.format, sys.stdout)
     for each in reports:
-        log.info("%s %s", each.task.capitalize(), "now uses the result" if each.kept else "did no better, so it stays as it was")
+        log.info(
+            "%s %s",
+            each.task.capitalize(),
+            "now uses the result" if each.kept else "did no better, so it stays as it was",
+        )
 
 
 def split(arguments: Namespace, options: Any) -> None:

@@ -60,7 +60,7 @@ def input_or_error(as_input: AsInput, item: Any) -> Output:
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+    return vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors))[..., None], 1e-9)
 
 
 def cores() -> int:

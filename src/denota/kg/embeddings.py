@@ -240,7 +240,7 @@ def name_field(folder: Path, catalog: Catalog, rows: np.ndarray, model: str) -> 
     """Some of the catalog's names, each by itself. They serve the linker as an index, and are no resources."""
     return EmbeddingField(
         name="names",
-        model=model,
+        model=f"{model} (single names)",  # Apart in the store from the embeddings that are resources.
         store=VectorStore(folder),
         offsets=rows.searchsorted(catalog.name_offsets),
         content=lambda _, item: as_encoded(catalog.names[rows[item]]),

@@ -93,7 +93,9 @@ class Snapshot:
         """For terms in the knowledge base's language, or for `foreign` ones. A large one has only the latter."""
         if not (self.catalog.entity_count and (foreign or self.name_search.is_whole)):
             return None
-        model = MULTILINGUAL_MODEL if foreign and self.settings.text_model == ENGLISH_MODEL else self.settings.text_model
+        model = (
+            MULTILINGUAL_MODEL if foreign and self.settings.text_model == ENGLISH_MODEL else self.settings.text_model
+        )
 
         def build() -> Named:
             search = self.name_search

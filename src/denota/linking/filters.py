@@ -66,7 +66,8 @@ class Filters:
 
     def _routes(self, rows: list[int]) -> dict[int, list[Route]]:
         count, iris, indirect = self._catalog.entity_count, self._catalog.iris, []
-        row_of, found = {NamedNode(iris[row]): row for row in rows}, dict[int, list[Route]]()
+        found = {} if self.are_set else {row: [(row, False)] for row in rows if row < count}
+        row_of = {NamedNode(iris[row]): row for row in rows if row not in found}
         entities = [node for node, row in row_of.items() if row < count]
         pages = [node for node, row in row_of.items() if row >= count]
         for entity, page, is_listed in self._select(entities, pages):

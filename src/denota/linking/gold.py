@@ -116,7 +116,9 @@ def labelled_terms(snapshot: Snapshot, gold: tuple[list[Term], list[Gold]] | Non
 
     rows = [(term, answers) for term, answers in zip(*gold or ([], []), strict=True) if term.text.strip()]
     questions = [Question(term, _entities(snapshot, a.exact), _entities(snapshot, a.broader)) for term, a in rows]
-    known = [question for question, (_, answers) in zip(questions, rows, strict=True) if question.right or not answers.any]
+    known = [
+        question for question, (_, answers) in zip(questions, rows, strict=True) if question.right or not answers.any
+    ]
     if rows and not any(question.right for question in known):
         raise InputError("none of the table's answers is an entity of the knowledge base")
     if lost := len(questions) - len(known):
@@ -127,7 +129,9 @@ def labelled_terms(snapshot: Snapshot, gold: tuple[list[Term], list[Gold]] | Non
             if link.reviewed and link.iri and link.relation != "related":
                 right = _entities(snapshot, frozenset([link.iri]))
                 if right:
-                    decided.append(Question(link.input, right) if link.relation == "same" else Question(link.input, broader=right))
+                    decided.append(
+                        Question(link.input, right) if link.relation == "same" else Question(link.input, broader=right)
+                    )
     overruled = {(question.term.text, question.term.description) for question in decided}
     return decided + [q for q in known if (q.term.text, q.term.description) not in overruled]
 

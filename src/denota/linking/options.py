@@ -12,7 +12,7 @@ from denota.options import Group, Option, Place, completed, declared, refuse
 LINK_METHODS = ("auto", *TERM_BASELINES)
 TAG_METHODS = ("auto", "paper")
 TASKS = ("linking", "tagging")
-LINK_FROM = 0.3  # The least probability of being right at which `auto` makes a link.
+LINK_FROM = 0.35  # The least probability of being right at which `auto` makes a link.
 _MOST = 2**31
 
 _auto = partial(Option, only_for="auto")

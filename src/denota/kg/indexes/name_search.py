@@ -25,7 +25,7 @@ _AT_ONCE = 64
 
 
 class NameSearch:
-    """Has every distinct name of a vocabulary of ordinary size. Of a larger one, it knows only which trigrams are rare."""
+    """Has every distinct name of a vocabulary of ordinary size. Of a larger one, it has only the trigram weights."""
 
     def __init__(self, arrays: Arrays) -> None:
         self._arrays, self.trigram_weights = arrays, arrays["trigram_weights"]

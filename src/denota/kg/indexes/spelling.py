@@ -37,12 +37,16 @@ class Worded:
         hashes = (letters[:-2] * np.uint32(65_599) + letters[1:-1]) * np.uint32(65_599) + letters[2:]
         columns = (hashes * np.uint32(2_654_435_761))[letters[1:-1] != ord(" ")] // (2**32 // TRIGRAMS)
         offsets = np.cumsum([0, *map(len, self.words)])
-        return self.counts @ csr_array((np.ones(len(columns), np.float32), columns, offsets), (len(self.words), TRIGRAMS))
+        return self.counts @ csr_array(
+            (np.ones(len(columns), np.float32), columns, offsets), (len(self.words), TRIGRAMS)
+        )
 
 
 def rarities(counts: csr_array) -> np.ndarray:
     """The inverse document frequency of each column."""
-    return (1 + np.log((1 + counts.shape[0]) / (1 + np.bincount(counts.indices, minlength=counts.shape[1])))).astype("f4")
+    return (1 + np.log((1 + counts.shape[0]) / (1 + np.bincount(counts.indices, minlength=counts.shape[1])))).astype(
+        "f4"
+    )
 
 
 def unit_rows(counts: csr_array, weights: np.ndarray) -> csr_array:
@@ -63,7 +67,8 @@ def spelt_alike(words: Sequence[str], others: Sequence[str], lengths: np.ndarray
     """`lengths` are those of `others`. Numbers are not told from words here."""
     own = np.array([len(word) for word in words], np.float32)[:, None]
     common, start, end = (
-        process.cdist(words, others, scorer=measure.similarity, dtype=np.float32) for measure in (LCSseq, Prefix, Postfix)
+        process.cdist(words, others, scorer=measure.similarity, dtype=np.float32)
+        for measure in (LCSseq, Prefix, Postfix)
     )
     shorter, mean = np.minimum(own, lengths), (own + lengths + 1e-6) / 2
     alike = np.maximum(common / mean, (start > 3) * (start + 2) / (mean + 1.5) * (start + 3 >= shorter))

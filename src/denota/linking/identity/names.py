@@ -76,7 +76,8 @@ def compare(asked: str, named: str, language: str) -> Comparison:
         for other in _orders(named, second, language):
             if (one, other) != (first, second) and (turned := _word_by_word(one, other, language, shouted)).agrees:
                 return Comparison(max(turned.fit, Fit.VARIANT))
-    if language.startswith("en") and _is_reworded(first, second, language, shouted):
+    is_listed = rewording.has_parts_of(first, named, language) or rewording.has_parts_of(second, asked, language)
+    if is_listed or (language.startswith("en") and _is_reworded(first, second, language, shouted)):
         return Comparison(Fit.REWORDED)
     if contradict(asked, named, language):
         return Comparison(Fit.CONFLICT, "a negation")
@@ -91,6 +92,8 @@ def _is_reworded(first: Tokens, second: Tokens, language: str, shouted: bool) ->
             return bool(pairs) and not differing
         return rewording.is_adjective_of(*differing[0]) or rewording.is_adjective_of(*reversed(differing[0]))
 
+    if abs(len(first) - len(second)) > 2 or min(len(first), len(second)) < 2:
+        return False
     turned = [(one, second) for one in rewording.without_of(first)]
     turned += [(first, other) for other in rewording.without_of(second)]
     # The University of Washington is not Washington University.
@@ -260,8 +263,8 @@ def _as_wholes(first: Tokens, second: Tokens, shouted: bool) -> Comparison:
     if of_one_series and not (rewording.is_within(*marks) or rewording.is_within(marks[1], marks[0])):
         return Comparison(Fit.CONFLICT, "a number, sign, unit or code")
     if sorted(asked) == sorted(named):
-        is_moved = rewording.has_one_part_moved(first, second)
-        return Comparison(Fit.OTHER if is_moved else Fit.DOUBTFUL, "the order of its parts")
+        is_doubtful = rewording.order_may_matter(asked, named)
+        return Comparison(Fit.DOUBTFUL, "the order of its parts") if is_doubtful else Comparison(Fit.OTHER)
     for start in range(len(asked) - len(named) + 1):
         after = first[start + len(named) :]
         ends = not after or after[0].key in _NARROWING or _designates(after[0], shouted)

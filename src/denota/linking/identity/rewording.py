@@ -1,4 +1,4 @@
-"""English names that say one thing in other words: turned round with `of`, or with an adjective for a noun."""
+"""Names that say one thing in other words: turned round, or with an adjective for a noun."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -34,21 +34,37 @@ def is_adjective_of(adjective: str, noun: str) -> bool:
     return bool(root and adjective.startswith(root[1]) and _ITS_ADJECTIVE.fullmatch(adjective[len(root[1]) :]))
 
 
-def has_one_part_moved(first: Tokens, second: Tokens) -> bool:
-    """As catalogues and their users differ. In two words, or around `to`, the order says which is which."""
-    asked, named = ([token.key.removesuffix("s") for token in tokens] for tokens in (first, second))
-    differing = [at for at, pair in enumerate(zip(asked, named, strict=False)) if pair[0] != pair[1]]
-    if len(asked) != len(named) or len(asked) < 3 or not differing or {"to", "from", "for"} & set(asked):
+def has_parts_of(tokens: Tokens, listed: str, language: str) -> bool:
+    """Whether they are the parts of a name such as `Nut, hexagon, M5, brass`, each whole, in any order."""
+    if listed.count(", ") < 2:
         return False
-    asked, named = (keys[differing[0] : differing[-1] + 1] for keys in (asked, named))
-    return len(asked) > 2 and any(asked[at:] + asked[:at] == named for at in range(len(asked)))
+    keys, parts = (
+        list(map(_spelt, tokens)),
+        [list(map(_spelt, tokenise(part, language))) for part in listed.split(", ")],
+    )
+    if sum(not part[0].isalpha() for part in parts if part) > 1:  # Bare numbers go by their place.
+        return False
+    while part := max((part for part in parts if keys[: len(part)] == part), key=len, default=None):
+        parts.remove(part)
+        keys = keys[len(part) :]
+    return not (keys or parts)
+
+
+def _spelt(token: Token) -> str:
+    """In a unit, case tells milli from mega."""
+    return token.text if token.is_unit and len(token.key) < 3 else token.key
+
+
+def order_may_matter(asked: list[str], named: list[str]) -> bool:
+    """Of the same words in two orders. It may where just two have changed places, or where they have a direction."""
+    return sum(map(str.__ne__, asked, named)) <= 2 or not {"to", "from", "for", "into"}.isdisjoint(asked)
 
 
 def is_made_of(term: str, names: Iterable[str], language: str) -> bool:
     """Whether it is one of an entity's names, with words added that its other names have."""
 
     def keys(text: str) -> list[str]:
-        return [token.key for token in tokenise(text, language) if token.key not in _UNTELLING]
+        return [_spelt(token) for token in tokenise(text, language) if token.key not in _UNTELLING]
 
     asked, named = keys(term), list(filter(None, map(keys, names)))
     has_one = any(len(name) < len(asked) and is_within(name, asked) for name in named)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from pyoxigraph import Literal
@@ -16,12 +17,13 @@ from denota.linking.filters import Filters
 from denota.linking.identity.names import Fit, compare
 from denota.linking.identity.namesakes import Form, Namesakes, Naming, forms_of, longer_names
 from denota.linking.identity.negation import contradict, is_only_absence, polarity
+from denota.linking.identity.opposites import are_opposed
 from denota.linking.identity.redirects import redirect_relation
 from denota.linking.identity.rewording import is_made_of
 from denota.linking.identity.senses import Senses
 from denota.queries import select_for
 from denota.records import Link, Relation, Term
-from denota.text import in_language, primary_language, split_qualifier
+from denota.text import in_language, pieces, primary_language, split_qualifier
 
 LEAST_FOR_SAME = 0.5  # An identity must be more likely than not.
 RULED_OUT = 0.01  # The score of a candidate that is known to be something else.
@@ -78,9 +80,8 @@ class Identity:
         """By its label, the few names that are spelt most like the term, and those that its gloss gives."""
         catalog, forms = self._catalog, forms_of(term, self._language)
         names, first = catalog.names_of(entity, _MAX_NAMES), int(catalog.name_offsets[entity])
-        near = process.extract(
-            forms[0].name, names, scorer=_spelt_alike, processor=utils.default_process, limit=_NEAREST_NAMES
-        )
+        like = partial(process.extract, forms[0].name, names, processor=utils.default_process)
+        near = like(scorer=fuzz.ratio, limit=_NEAREST_NAMES) + like(scorer=fuzz.token_sort_ratio, limit=1)
         found = [(names[at], NameKind(catalog.name_kinds[first + at])) for at in {0, *(at for _, _, at in near)}]
         gloss = catalog.gloss_of(entity)
         for tokens in names_in_gloss(gloss):  # As the gloss spells them.
@@ -229,15 +230,29 @@ class Identity:
         closest = by_label if by_label.comparison.fit == Fit.CONFLICT else min(own, key=lambda n: n.comparison.fit)
         if closest.comparison.fit in (Fit.NARROWER, Fit.OTHER) and not is_negative and self._is_made_of(term, entity):
             return _SAME
+        if closest.comparison.fit in (Fit.DOUBTFUL, Fit.OTHER) and (
+            contrast := self._contrast(term.text, [label, *(n.text for n in own)])
+        ):
+            return Verdict(None, f"the term differs from {label!r} in {contrast}", binding=True)
         verdict = _of_difference(closest)
         return verdict._replace(binding=True) if is_negative and verdict.relation == "broader" else verdict
+
+    def _contrast(self, text: str, names: list[str]) -> str:
+        """What the term has in place of something in the first name, and no other name has."""
+        asked, label, named = (set(pieces(some)) for some in (text, names[0], " ".join(names)))
+        own, other = ({word.partition(".")[0] for word in some if word[0].isdigit()} for some in (asked, named))
+        if own - other and any(word[0].isdigit() and word.partition(".")[0] not in own for word in label):
+            return "a number"
+        return "an opposite word" if are_opposed(asked - (named - label), label) else ""
 
     def _is_made_of(self, term: Term, entity: int) -> bool:
         catalog = self._catalog
         kinds = catalog.name_kinds[slice(*catalog.name_offsets[entity : entity + 2])][:_MAX_NAMES].tolist()
         rows = [catalog.name_offsets[entity] + at for at, kind in enumerate(kinds) if kind <= NameKind.ALIAS]
         is_native = in_language(term.language, self._language)
-        return is_native and len(rows) > 1 and is_made_of(term.text, map(catalog.names.__getitem__, rows), self._language)
+        return (
+            is_native and len(rows) > 1 and is_made_of(term.text, map(catalog.names.__getitem__, rows), self._language)
+        )
 
     def _is_listed(self, entity: int, rows: list[int]) -> bool:
         """Whether a disambiguation page with the term's name has the entity among its senses."""
@@ -254,10 +269,6 @@ class Identity:
             and compare(term.text, text.value, term.language).agrees
             for _, text in found
         )
-
-
-def _spelt_alike(first: str, second: str, **_: object) -> float:
-    return max(fuzz.ratio(first, second), fuzz.token_sort_ratio(first, second))
 
 
 def _of_difference(naming: Naming) -> Verdict:

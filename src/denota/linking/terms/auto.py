@@ -29,7 +29,7 @@ from denota.linking.terms.explanations import context_odds, route, score_parts
 from denota.linking.terms.list_features import infer
 from denota.linking.terms.narrowing import Contest, narrowed
 from denota.linking.terms.table import CandidateTable, Scope, candidate_table
-from denota.records import TOO_UNLIKELY, Candidate, Link, Term
+from denota.records import TOO_UNLIKELY, Candidate, Link, Relation, Term
 from denota.text import in_language
 
 SAME_FROM = 0.65  # The least probability of being exact at which identity is claimed.
@@ -46,7 +46,12 @@ class JointLinker:
     """Ranks all terms before the first link comes, but has only one part of the list in memory at a time."""
 
     def __init__(
-        self, snapshot: Snapshot, weights: Weights, options: LinkOptions, filters: Filters, reviews: Mapping[Term, Review]
+        self,
+        snapshot: Snapshot,
+        weights: Weights,
+        options: LinkOptions,
+        filters: Filters,
+        reviews: Mapping[Term, Review],
     ) -> None:
         self._snapshot, self._catalog, self._identity = snapshot, snapshot.catalog, Identity(snapshot)
         self._weights, self._options, self._filters, self._reviews = weights, options, filters, reviews
@@ -108,9 +113,13 @@ class JointLinker:
                 candidate = Candidate(catalog.iris[entity], catalog.labels[entity], round(float(right[row]), 4), scores)
                 # Where one entity alone is given the very name, little but the link itself is in doubt.
                 sureness = right[row] + _BENEFIT if sole_bearer == entity else exact[row]
-                relation = "same" if sureness >= SAME_FROM else "broader" if is_wider[row] else "related"
+                relation: Relation = "same" if sureness >= SAME_FROM else "broader" if is_wider[row] else "related"
                 singled_out = relation == "same" and _is_singled_out(self._identity, term, entity, contest, owed)
-                found.append(ScoredCandidate(candidate, relation, route(catalog, match, entity, table.nearest_names[row]), singled_out))
+                found.append(
+                    ScoredCandidate(
+                        candidate, relation, route(catalog, match, entity, table.nearest_names[row]), singled_out
+                    )
+                )
             found = self._reranked(term, found) + _ruled_out(catalog, contest, scope.required)
             yield sorted(found, key=lambda scored: -scored.candidate.score)[:_CANDIDATES]
 
@@ -218,7 +227,8 @@ def _link(link: Link, found: list[ScoredCandidate], chosen: ScoredCandidate | No
         return replace(link, relation=chosen.relation, evidence=chosen.evidence, singled_out=chosen.singled_out)
     if not found:
         return replace(link, evidence="nothing resembles it" if link.term.strip() else "empty")
-    if found[0].evidence.startswith(_LAST_RESORT):
-        return replace(link, evidence=f"not {found[0].candidate.label}: {found[0].evidence.removeprefix(_LAST_RESORT)}")
-    taken = found[0].candidate.score >= least
-    return replace(link, evidence="other terms have its candidates" if taken else TOO_UNLIKELY)
+    if found[0].candidate.score >= least:
+        return replace(link, evidence="other terms have its candidates")
+    if barred := next((scored for scored in found if scored.evidence.startswith(_LAST_RESORT)), None):
+        return replace(link, evidence=f"not {barred.candidate.label}: {barred.evidence.removeprefix(_LAST_RESORT)}")
+    return replace(link, evidence=TOO_UNLIKELY)

@@ -18,8 +18,7 @@ from denota.text import split_place, split_qualifier, words
 
 _MAX_GLOSS_NAMES = 12
 _NEAREST = 30
-_BY_NAME, _RETRIEVED = 45, 7
-_SPARE, _OFFERED = 8, 20
+_BY_NAME, _RETRIEVED, _RETRIEVED_IF_NAMED = 45, 7, 3
 _PROBES = 8
 _BM25_DEPTH = 500
 _PRIOR_WEIGHT = 0.04
@@ -77,12 +76,16 @@ def find_candidates(
     """
     named = _named_pages(snapshot, analyses)
     near = [[]] * len(analyses) if queries is None else _near(snapshot, analyses, queries)
-    if not filters.are_set:  # Only the first few are kept, besides those that turn out to be named too.
-        counts = (sum(len(named[mention.tokens]) for mention in analysis.mentions) for analysis in analyses)
-        near = [entities[: min(_SPARE + count, _OFFERED)] for entities, count in zip(near, counts, strict=True)]
+    # Few of those that are only near are kept, and fewer where the whole term is a name, since they then seldom win.
+    wanted = [_RETRIEVED_IF_NAMED if a.mentions and named[a.mentions[0].tokens] else _RETRIEVED for a in analyses]
+    if not filters.are_set:
+        pages = ({page for mention in a.mentions for page, *_ in named[mention.tokens]} for a in analyses)
+        near = [
+            [e for e in found if e not in own][: most + 1] for found, own, most in zip(near, pages, wanted, strict=True)
+        ]
     routes = filters.routes(chain((page for ways in named.values() for page, *_ in ways), *near, *by_name, *given))
     found = []
-    for analysis, retrieved, alike, offered in zip(analyses, near, by_name, given, strict=True):
+    for analysis, retrieved, most, alike, offered in zip(analyses, near, wanted, by_name, given, strict=True):
         matches: Matches = {}
         for mention in analysis.mentions:
             for page, spelling, name, kind, qualified in named[mention.tokens]:
@@ -101,7 +104,7 @@ def find_candidates(
             ways.sort(key=Match.indirectness)
         kept = {entity: ways for entity, ways in matches.items() if queries is not None or entity in own}
         others = ([e for e in entities if e in routes and e not in kept] for entities in (alike, retrieved))
-        found.append((kept, list(dict.fromkeys([*next(others)[:_BY_NAME], *next(others)[:_RETRIEVED]]))))
+        found.append((kept, list(dict.fromkeys([*next(others)[:_BY_NAME], *next(others)[:most]]))))
     return found
 
 

@@ -31,7 +31,7 @@ _READINGS = {
 
 def route(catalog: Catalog, match: Match | None, entity: int, nearest_name: str) -> str:
     if match is None:
-        return f"no name matches, and the nearest is {nearest_name!r}"
+        return f"the nearest name is {nearest_name!r}"
     what = _READINGS[match.mention.reading].format(" ".join(match.mention.tokens))
     if match.page is not None:
         pages = dict.fromkeys([*catalog.chain(match.page), entity])
@@ -53,7 +53,9 @@ def score_parts(weights: Weights, matrix: np.ndarray, terms: np.ndarray) -> dict
 
 def context_odds(weights: Weights, matrix: np.ndarray, terms: np.ndarray, right: np.ndarray) -> np.ndarray:
     """The same for the hints, the list and the graph together."""
-    levelled = PARTS["hints"] + PARTS["list"] + list_features.GRAPH_FEATURES + ("qualifier_in_label", "qualifier_in_gloss")
+    levelled = (
+        PARTS["hints"] + PARTS["list"] + list_features.GRAPH_FEATURES + ("qualifier_in_label", "qualifier_in_gloss")
+    )
     return _logit(right) - _log_odds(weights, matrix, terms, levelled)
 
 

@@ -31,7 +31,16 @@ _SPELLINGS = {spelling: f"spelling_{spelling.name.lower()}" for spelling in Spel
 NAME_FEATURES = (
     *(*_READINGS.values(), *_SPELLINGS.values(), *dict.fromkeys(_KINDS.values())),
     *("qualified_name", "listed", "main_sense", "coverage", "respelt", "acronym", "capitals_added"),
-    *("capitals_as_written", "ways", "readings", "label_matches", "gloss_matches", "taught_matches", "gerund"),
+    *(
+        "capitals_as_written",
+        "ways",
+        "readings",
+        "label_matches",
+        "gloss_matches",
+        "taught_matches",
+        "gerund",
+        "as_written",
+    ),
 )
 WORD_FEATURES = (
     *("term_in_label", "label_in_term", "same_head", "head_in_label", "head_qualifies", "likeness"),
@@ -41,7 +50,15 @@ ENTITY_FEATURES = (
     *("names", "glossless", "inward_links", "children", "label_qualified", "label_length", "label_capitals"),
     *("common_noun", "proper_noun", "dated", "gloss_capitals"),
 )
-TERM_FEATURES = ("term_words", "one_word", "term_letters", "unknown_words", "non_words", "preposition", "term_qualified")
+TERM_FEATURES = (
+    "term_words",
+    "one_word",
+    "term_letters",
+    "unknown_words",
+    "non_words",
+    "preposition",
+    "term_qualified",
+)
 WRITTEN_FEATURES = (*NAME_FEATURES, *WORD_FEATURES, *ENTITY_FEATURES, *TERM_FEATURES)
 _NO_NAME = dict.fromkeys(NAME_FEATURES, 0.0)
 # Each picks the values of its features from a dict, by name.
@@ -145,6 +162,7 @@ def _name_features(written: str, matches: list[Match]) -> dict[str, float]:
         "label_matches": any(other.kind == NameKind.LABEL and other.mention == match.mention for other in matches),
         "gloss_matches": any(other.kind == NameKind.IN_GLOSS and other.mention == match.mention for other in matches),
         "taught_matches": any(other.kind >= NameKind.TAUGHT and other.mention == match.mention for other in matches),
+        "as_written": any(other.kind == NameKind.LABEL and other.name.lower() == written.lower() for other in matches),
         "gerund": match.mention.tokens[-1].endswith("ing"),
     }
 

@@ -65,7 +65,9 @@ def feature_matrix(table: CandidateTable, right: np.ndarray | None, names: Seque
     groups, columns = Groups(table.terms), dict(table.columns)
     contenders = contending(columns, groups)
     for hint, vectors in zip(_HINTS, table.hints.transpose(1, 0, 2), strict=True):
-        near = np.einsum("ij,ij->i", table.vectors, vectors[table.terms]) if vectors.any() else np.zeros(len(contenders))
+        near = (
+            np.einsum("ij,ij->i", table.vectors, vectors[table.terms]) if vectors.any() else np.zeros(len(contenders))
+        )
         columns |= {f"{hint}_given": vectors.any(1)[table.terms], f"{hint}_near": near}
         columns |= behind({hint: near}, groups, contenders)
     if right is None or len(groups.starts) == 1:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from denota.errors import ServiceError
+from denota.errors import InputError, ServiceError
 from denota.kg.saved.links import term_iri
 from denota.kg.saved.reviews import Review, read_reviews
 from denota.kg.settings import language_tag
@@ -81,7 +81,9 @@ def _given_outright(
     return links
 
 
-def _linker(snapshot: Snapshot, options: LinkOptions, filters: Filters, decided: Mapping[Term, Review], weights: Weights | None) -> Linker:
+def _linker(
+    snapshot: Snapshot, options: LinkOptions, filters: Filters, decided: Mapping[Term, Review], weights: Weights | None
+) -> Linker:
     method = options["method"]
     if weights:
         from denota.linking.terms.auto import JointLinker  # Late, as it loads SciPy.

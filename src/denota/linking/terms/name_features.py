@@ -22,7 +22,7 @@ SIMILARITY_FEATURES = (
 COMPARED_FEATURES = (*SIMILARITY_FEATURES, *OF_A_NAME, *OF_AN_ENTITY)
 
 _MAX_NAMES = 100
-_MAX_NAMES_IF_LARGE = 8
+_MAX_NAMES_IF_LARGE = 5
 _PARENTS = 2
 _OTHER_WORDING = 0.03  # What a name must gain to be compared with another wording than the first.
 
@@ -45,7 +45,10 @@ def names_of(
     starts, ends = (search.rows.searchsorted(catalog.name_offsets[at]) for at in (entities, entities + 1))
     ends = np.minimum(ends, starts + _MAX_NAMES)
     if search.is_whole:
-        own = [[catalog.names[row] for row in search.rows[start:end].tolist()] for start, end in zip(starts, ends, strict=True)]
+        own = [
+            [catalog.names[row] for row in search.rows[start:end].tolist()]
+            for start, end in zip(starts, ends, strict=True)
+        ]
     else:
         most = 1 if index else _MAX_NAMES_IF_LARGE
         own = [list(dict.fromkeys([*catalog.names_of(entity, most), *found])) for entity, found in matched.items()]
@@ -97,11 +100,18 @@ def _by_term(
         tokens, is_name, compared = worded.tokens[positions], names.is_name[texts], []
         for wording in range(*wordings.offsets[term : term + 2]):
             asked = len(names.texts) + wording
-            of_names, of_entities = pairs.compare(asked, wordings.texts[wording], wordings.heads[term], tokens, starts, firsts, is_name)
-            cosines = vectors[texts] @ own_vectors[wording], static[texts] @ static[asked], trigram_cosines(asked, texts)
+            of_names, of_entities = pairs.compare(
+                asked, wordings.texts[wording], wordings.heads[term], tokens, starts, firsts, is_name
+            )
+            cosines = (
+                vectors[texts] @ own_vectors[wording],
+                static[texts] @ static[asked],
+                trigram_cosines(asked, texts),
+            )
             measures = np.array([*cosines, of_names[0], (cosines[0] * 2 + cosines[2] + of_names[0]) / 4], np.float32)
             compared.append((measures, of_names, np.vstack([of_entities, centres[found] @ own_vectors[wording]])))
-        features, nearest = _of_entities(*map(np.array, zip(*compared, strict=True)), firsts, is_name)
+        measures, of_names, of_entities = map(np.array, zip(*compared, strict=True))
+        features, nearest = _of_entities(measures, of_names, of_entities, firsts, is_name)
         yield features, texts[nearest]
 
 
@@ -111,9 +121,7 @@ def _runs(offsets: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return spans(starts, ends), np.cumsum(ends - starts) - (ends - starts)
 
 
-_PICKED = [
-    OF_A_NAME.index(f"{what}_by_spelling") for what in ("term_paired", "name_paired", "head_paired")
-]
+_PICKED = [OF_A_NAME.index(f"{what}_by_spelling") for what in ("term_paired", "name_paired", "head_paired")]
 
 
 def _of_entities(

@@ -39,7 +39,9 @@ def rival_features(columns: Columns, terms: np.ndarray, graph: Neighbourhood) ->
         ranks, odds = groups.ranks(gap.round(5)), np.exp(_SHARPNESS * gap)
         found[f"{name}_rank"] = np.log1p(ranks)
         found[f"{name}_share"] = odds / groups.sum(odds)
-        found[f"{name}_lead"] = -groups.max(np.where(ranks == 1, gap, -0.5)) * (groups.sum((ranks == 0) * 1) == 1) * (ranks == 0)
+        found[f"{name}_lead"] = (
+            -groups.max(np.where(ranks == 1, gap, -0.5)) * (groups.sum((ranks == 0) * 1) == 1) * (ranks == 0)
+        )
     return found | _kin(found["name_blend_behind"], groups, graph)
 
 

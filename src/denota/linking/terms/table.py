@@ -91,7 +91,10 @@ def candidate_table(
     """The terms are all in the knowledge base's language, or all in one other."""
     catalog, static, language = snapshot.catalog, snapshot.static_embeddings, snapshot.settings.language
     encode, scopes = static.encoder.encode, scopes or [Scope(read_phrase(term.text)) for term in terms]
-    analyses = [analyse(scope.phrase, term.synonyms, snapshot.names, language) for scope, term in zip(scopes, terms, strict=True)]
+    analyses = [
+        analyse(scope.phrase, term.synonyms, snapshot.names, language)
+        for scope, term in zip(scopes, terms, strict=True)
+    ]
     texts = [
         (
             *(" ".join(analysis.tokens), analysis.head, " ".join(w for w in analysis.tokens if w != analysis.head)),
@@ -136,7 +139,9 @@ def candidate_table(
         "kind_near_modifier": (kinds, modifiers),
         "near_modifier": (vectors, modifiers),
     }
-    columns, nearest = compare_names(snapshot, wordings, names_of(snapshot, wordings, matched, parents), owners, inverse)
+    columns, nearest = compare_names(
+        snapshot, wordings, names_of(snapshot, wordings, matched, parents), owners, inverse
+    )
     written = np.array(rows, np.float32).reshape(-1, len(features.WRITTEN_FEATURES))
     columns |= dict(zip(features.WRITTEN_FEATURES, written.T, strict=True))
     columns |= {name: np.einsum("ij,ij->i", own, of_terms[owners]) for name, (own, of_terms) in compared.items()}
@@ -154,7 +159,12 @@ def _with_hypernyms(
     parents = fetch_parents(snapshot, sorted({entity for entities in firsts for entity in entities}))
     allowed = filters.allowed({parent for some in parents.values() for parent in some})
     above = (
-        [parent for entity in entities for parent in parents[entity] if parent in allowed and parent not in scope.barred]
+        [
+            parent
+            for entity in entities
+            for parent in parents[entity]
+            if parent in allowed and parent not in scope.barred
+        ]
         for entities, scope in zip(firsts, scopes, strict=True)
     )
     return [list(dict.fromkeys(own + more[:_HYPERNYMS])) for own, more in zip(chosen, above, strict=True)]

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from denota.errors import KnowledgeBaseError
-from denota.kg.renaming import Lesson, with_lessons
+from denota.kg.renaming import Lesson, renamed
 from denota.kg.snapshot import Snapshot
 from denota.kg.store.trained import LINKER, current_training
 from denota.linking import ranker
@@ -35,7 +35,7 @@ def as_trained(snapshot: Snapshot) -> tuple[Snapshot, Weights]:
     if known is None or known.run != trained.folder:
         known = _OPEN[snapshot] = _Opened(trained.folder, *_read(snapshot, trained.folder))
     cache = snapshot.cache.variant(trained.folder.name)
-    return with_lessons(snapshot, known.lessons, cache) if known.lessons else snapshot, known.weights
+    return renamed(snapshot, cache, known.lessons) if known.lessons else snapshot, known.weights
 
 
 def stored_training(snapshot: Snapshot) -> tuple[Weights, list[Lesson]]:

@@ -12,6 +12,7 @@ from denota.encoders.backend import unit
 from denota.kg.indexes.spelling import Worded, spelt_alike
 from denota.kg.snapshot import Snapshot
 from denota.linking.identity.negation import polarity
+from denota.linking.identity.opposites import opposites
 from denota.text import stems
 
 _LEVELS = ("stem", "spelling", "abbreviation", "meaning")
@@ -21,7 +22,7 @@ OF_A_NAME = (
     "paired",
     *(f"{what}_by_{level}" for what in _SIDES for level in _LEVELS),
     *("words_lacking", "words_extra", "numbers_lacking", "numbers_extra", "negation_differs", "in_order"),
-    *("has_what_term_excludes", "lacks_what_others_have", "name_length"),
+    *("has_opposite", "has_what_term_excludes", "lacks_what_others_have", "name_length"),
 )
 OF_AN_ENTITY = tuple(f"{what}_by_{level}" for what in ("in_any_name", "in_names_or_parents") for level in _LEVELS)
 
@@ -50,9 +51,16 @@ class WordPairs:
         self._vectors = unit(self.sums) * ~self._is_number[:, None]
 
     def compare(
-        self, asked: int, text: str, head: str, tokens: np.ndarray, starts: np.ndarray, firsts: np.ndarray, is_name: np.ndarray
+        self,
+        asked: int,
+        text: str,
+        head: str,
+        tokens: np.ndarray,
+        starts: np.ndarray,
+        firsts: np.ndarray,
+        is_name: np.ndarray,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The `text`, which is number `asked`, against others: `OF_A_NAME` for each of those, and `OF_AN_ENTITY` for each group of them.
+        """A `text`, numbered `asked`, against others: `OF_A_NAME` for each, and `OF_AN_ENTITY` for each group.
 
         The texts' `tokens` begin at `starts`, and the groups at the texts `firsts`. What is no name is a parent's.
         """
@@ -88,6 +96,7 @@ class WordPairs:
                 np.log1p([~is_number @ (1 - loose), extra, is_number @ (1 - loose), extra_numbers]),
                 (negations > 0) != negates,
                 np.add.reduceat(running, starts) / np.maximum(np.minimum(sizes, len(own)) - 1, 1),
+                self._has_opposite(words, tokens, starts, of_term[_STEM]),
                 of_term[_SPELLING, excluded].max(0, initial=0) * (negations == 0),
                 shares @ (loose.max(1, keepdims=True) - loose),
                 np.log(sizes),
@@ -96,6 +105,13 @@ class WordPairs:
         )
         in_any = (shares @ np.maximum.reduceat(found, firsts, 2) for found in (of_term * is_name, of_term))
         return of_a_name, np.vstack(list(in_any))
+
+    def _has_opposite(self, words: list[str], tokens: np.ndarray, starts: np.ndarray, paired: np.ndarray) -> np.ndarray:
+        found, numbers = np.zeros(len(starts)), self._worded.numbers
+        for word, has_word in zip(words, paired, strict=True):
+            for other in (numbers[other] for other in opposites(word) if other in numbers and other not in words):
+                found = np.maximum(found, np.maximum.reduceat(tokens == other, starts) * (1 - has_word))
+        return found
 
     def _fits(self, own: np.ndarray, words: list[str], tokens: np.ndarray, starts: np.ndarray) -> np.ndarray:
         distinct, inverse = np.unique(tokens, return_inverse=True)

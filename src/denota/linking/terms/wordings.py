@@ -55,7 +55,7 @@ class Wordings:
     def _entities(
         self, rows: np.ndarray, of_wordings: Iterable[np.ndarray | list[int]], count: int
     ) -> Iterator[list[int]]:
-        owners = (list(dict.fromkeys(self._snapshot.catalog.owners(rows[found]))) for found in of_wordings)
+        owners = (list(dict.fromkeys(self._snapshot.catalog.owners(rows[found].tolist()))) for found in of_wordings)
         for size in np.diff(self.offsets).tolist():
             yield _interleaved(list(islice(owners, size)))[: count + 2 * (size - 1)]
 

@@ -57,7 +57,9 @@ def fit(
         return choice_loss(logits.masked_fill(~offered[batch], -torch.inf), right[batch])
 
     steps = max(_FEWEST_STEPS, _EPOCHS * len(choices) // _BATCH)
-    return descend(weights, free, loss, np.array([choice.weight for choice in choices]), Descent(steps, size, rate, pull))
+    return descend(
+        weights, free, loss, np.array([choice.weight for choice in choices]), Descent(steps, size, rate, pull)
+    )
 
 
 class Descent(NamedTuple):
@@ -76,7 +78,9 @@ def descend(
     start = {name: torch.tensor(values).float() for name, values in weights.items() if values.dtype.kind == "f"}
     moving, shares = {name: start[name].clone().requires_grad_() for name in free}, torch.tensor(importance).float()
     optimiser = torch.optim.AdamW(moving.values(), weight_decay=plan.decay, fused=True)
-    batches = torch.multinomial(shares, plan.steps * plan.size, True, generator=torch.Generator().manual_seed(plan.seed))
+    batches = torch.multinomial(
+        shares, plan.steps * plan.size, True, generator=torch.Generator().manual_seed(plan.seed)
+    )
     for step, batch in enumerate(batches.split(plan.size)):
         optimiser.param_groups[0]["lr"] = plan.rate * (1 - step / plan.steps)
         strain = sum(((moving[name] - start[name]) ** 2).sum() for name in free if plan.pull)

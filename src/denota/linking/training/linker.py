@@ -1,4 +1,7 @@
-"""Adapting the linker to one knowledge base, from people's answers and from its own names and hierarchy."""
+"""Adapting the linker to one knowledge base, from people's answers.
+
+Its own synonyms are no substitute. A ranker that is tuned on those does better on them, and worse on people's terms.
+"""
 
 import random
 from collections.abc import Sequence
@@ -11,24 +14,23 @@ from xxhash import xxh3_64_intdigest
 from denota.errors import TooFewExamples
 from denota.io.progress import progress
 from denota.kg.indexes.cache import IndexCache
-from denota.kg.renaming import Lesson, with_lessons
+from denota.kg.renaming import Lesson, renamed
 from denota.kg.snapshot import Snapshot
 from denota.linking import ranker
 from denota.linking.ranker import Groups, Weights
 from denota.linking.terms.auto import TERMS_TOGETHER
 from denota.linking.terms.list_features import infer
 from denota.linking.terms.taught import stored_training
-from denota.linking.training import term_lists
 from denota.linking.training.examples import FEWEST
 from denota.linking.training.fitting import Descent
 from denota.linking.training.ranking import examples_of, fit_ranker
-from denota.linking.training.term_lists import Labelled, Question, labelled, lessons_of
+from denota.linking.training.term_lists import Labelled, Question, half_taught, labelled, lessons_of
 from denota.text import in_language, name_key
 
-_ENOUGH_ANSWERS = 150  # With this many from people, questions that are made up would only mislead.
+_FEWEST_TO_TUNE = 120
 _TERMS_A_SECOND = 40
-_MOST_TERMS = 2 * TERMS_TOGETHER
-_PLAN = Descent(steps=120, size=128, rate=0.001, pull=5)
+_MOST_TERMS = 3000
+_PLAN = Descent(steps=120, size=128, rate=0.001, pull=30)
 
 
 class Outcome(NamedTuple):
@@ -40,54 +42,36 @@ class Outcome(NamedTuple):
 
 def train_linker(snapshot: Snapshot, answers: Sequence[Question], scratch: Path, seconds: float, seed: int) -> Outcome:
     rng, shipped, lessons = random.Random(seed), ranker.shipped_weights(), lessons_of(answers)
-    most = min(_MOST_TERMS, 10 * FEWEST + int(seconds * _TERMS_A_SECOND))
     native = [question for question in answers if in_language(question.term.language, snapshot.settings.language)]
-    old_weights, old_lessons = stored_training(snapshot)
-    if len(native) >= _ENOUGH_ANSWERS:
-        questions = rng.sample(native, len(native))
-        fitting = [question for question in questions if not _validates(question.term.text)]
-        lists = [
-            _labelled(*term_lists.half_taught(snapshot, fitting[:most], scratch / f"half-{at}", rng)) for at in range(2)
-        ]
-        # The terms that validate are new to both sides, whatever either was taught.
-        before, after = (
-            with_lessons(snapshot, [x for x in taught if not _validates(x.text)], IndexCache(scratch / name))
-            for name, taught in (("before", old_lessons), ("after", lessons))
+    rng.shuffle(native)
+    validation = [question for question in native if _validates(question.term.text) and question.right][:TERMS_TOGETHER]
+    if len(native) < FEWEST or not validation:
+        raise TooFewExamples(
+            f"training the linker needs at least {FEWEST} accepted links or labelled terms in the knowledge base's "
+            f"language; there are {len(native)}"
         )
-    else:
-        before, questions = _own_questions(snapshot, scratch / "thinned", most, rng)
-        if len(questions := questions + native) < FEWEST:
-            raise TooFewExamples(
-                f"training the linker needs at least {FEWEST} decisions, labelled terms, or entities with a synonym "
-                f"or a parent; there are {len(questions)}"
-            )
-        questions += term_lists.roughened_labels(snapshot, len(questions) // 5, rng)
-        after, lists = before, [_labelled(before, [q for q in questions if not _validates(q.term.text)])]
+    fitting, choices = [question for question in native if not _validates(question.term.text)], [shipped]
+    if len(fitting) >= _FEWEST_TO_TUNE:
+        some = fitting[: min(_MOST_TERMS, _FEWEST_TO_TUNE + int(seconds * _TERMS_A_SECOND))]
+        halves = progress("Linking the examples", "halves", items=range(2))
+        lists = [labelled(*half_taught(snapshot, some, scratch / str(half), rng)) for half in halves]
+        choices.append(fit_ranker(shipped, examples_of(lists, shipped), _PLAN._replace(seed=seed)))
 
-    tuned = fit_ranker(shipped, examples_of((item for some in lists for item in some), shipped), _PLAN._replace(seed=seed))
-    validation = [question for question in questions if _validates(question.term.text) and question.right][:TERMS_TOGETHER]
-    if not validation:
-        raise TooFewExamples("training the linker needs more terms that have an entity, to validate on")
-    new = labelled(after, validation)
-    old = new if before is after else labelled(before, validation)
-    choices = [(weights, _ranks(weights, new, validation)) for weights in (shipped, tuned)]
-    weights, ranks = max(choices, key=lambda choice: sum(1 / rank for rank in choice[1]))
-    return Outcome(weights, lessons, set(lessons) != set(old_lessons), (_ranks(old_weights, old, validation), ranks))
+    def validated(name: str, taught: list[Lesson]) -> Labelled:
+        """The terms that validate are new to both sides, whatever either was taught."""
+        others = [lesson for lesson in taught if not _validates(lesson.text)]
+        return labelled(renamed(snapshot, IndexCache(scratch / name), others) if others else snapshot, validation)
 
-
-def _own_questions(snapshot: Snapshot, folder: Path, most: int, rng: random.Random) -> tuple[Snapshot, list[Question]]:
-    thinned, synonyms = term_lists.held_out_synonyms(snapshot, folder, most // 2, rng)
-    return thinned, synonyms + term_lists.missing_children(snapshot, most // 4, rng)
+    old_weights, old_lessons = stored_training(snapshot)
+    before, after = _ranks(old_weights, validated("before", old_lessons), validation), validated("after", lessons)
+    ranked = [(weights, _ranks(weights, after, validation)) for weights in choices]
+    weights, ranks = max(ranked, key=lambda choice: sum(1 / rank for rank in choice[1]))
+    return Outcome(weights, lessons, set(lessons) != set(old_lessons), (before, ranks))
 
 
 def _validates(text: str) -> bool:
     """By the text, so that what validates this training was not fitted on by the last."""
     return xxh3_64_intdigest(name_key(text).encode(errors="replace")) % 5 == 0
-
-
-def _labelled(snapshot: Snapshot, questions: Sequence[Question]) -> list[Labelled]:
-    parts = -(-len(questions) // TERMS_TOGETHER)
-    return [labelled(snapshot, questions[at::parts]) for at in progress("Linking examples", "lists", items=range(parts))]
 
 
 def _ranks(weights: Weights, item: Labelled, questions: Sequence[Question]) -> list[float]:

@@ -1,6 +1,6 @@
 """Fitting the linker's ranker on lists of terms whose answers are known."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -41,22 +41,34 @@ def examples_of(lists: Iterable[Labelled], first: Weights | None) -> Examples:
     def parts() -> Iterator[tuple[np.ndarray, ...]]:
         for item in (item for item in lists if len(item.right)):
             if first is None:
-                yield _part(item, None)
+                yield _part(item, None, FEATURES)
                 continue
+            names = first["features"].tolist()
             # These have far more candidates, so only some are taken, and weigh as all would.
             if len((some := item.rows(item.table.terms % 3 == 0)).right):
-                yield _part(replace(some, weight=item.weight * 3 * _ALONE), None)
+                yield _part(replace(some, weight=item.weight * 3 * _ALONE), None, names)
             right = first_pass(first, item.table)
             keep = shortlist(item.table, right)
-            yield _part(item.rows(keep), right[keep])
+            yield _part(item.rows(keep), right[keep], names)
 
     return Examples(*map(np.concatenate, zip(*parts(), strict=True)))
 
 
-def _part(item: Labelled, probabilities: np.ndarray | None) -> tuple[np.ndarray, ...]:
-    matrix, starts = feature_matrix(item.table, probabilities).astype(np.float16, "C"), Groups(item.table.terms).starts
+def _part(item: Labelled, probabilities: np.ndarray | None, names: Sequence[str]) -> tuple[np.ndarray, ...]:
+    matrix, starts = (
+        feature_matrix(item.table, probabilities, names).astype(np.float16, "C"),
+        Groups(item.table.terms).starts,
+    )
     sizes, graded = np.diff(starts, append=len(matrix)), item.graded[item.table.terms[starts]]
-    return matrix, item.exact, item.right, sizes, np.full(len(sizes), item.weight), graded, np.full(len(sizes), item.family)
+    return (
+        matrix,
+        item.exact,
+        item.right,
+        sizes,
+        np.full(len(sizes), item.weight),
+        graded,
+        np.full(len(sizes), item.family),
+    )
 
 
 def untrained(examples: Examples, members: int) -> Weights:
@@ -70,7 +82,9 @@ def untrained(examples: Examples, members: int) -> Weights:
         name: (rng.uniform(-1, 1, (members, *shape)) * (len(shape) - 1) / shape[0] ** 0.5).astype(np.float32)
         for name, shape in zip(LAYERS, shapes, strict=True)
     }
-    layers["sees"] = np.array([np.isin(FEATURES, _OF_NAMES if at % 2 else FEATURES) for at in range(members)], np.float32)
+    layers["sees"] = np.array(
+        [np.isin(FEATURES, _OF_NAMES if at % 2 else FEATURES) for at in range(members)], np.float32
+    )
     return {"features": np.array(FEATURES), "low": low, "high": high, "mean": sample.mean(0), "scale": scale, **layers}
 
 

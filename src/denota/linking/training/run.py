@@ -84,13 +84,13 @@ def _train_linker(snapshot: Snapshot, options: TrainOptions, answers: Sequence[Q
 
     with _run(snapshot, trained.LINKER, [os.urandom(8).hex()]) as run:  # It is too quick to be worth resuming.
         try:
-            outcome = train_linker(snapshot, answers, run / "held-out", options["minutes"] * 6, options["seed"])
+            outcome = train_linker(snapshot, answers, run / "held-out", options["minutes"] * 30, options["seed"])
         finally:
             shutil.rmtree(run / "held-out", ignore_errors=True)
         report = _report("auto", "linking", outcome.ranks)
         # New lessons are right for their own terms, which validation can't show, so they need only do no harm.
         is_harmless = report.hits_after >= report.hits_before and report.mrr_after >= report.mrr_before
-        if report.kept or (outcome.is_new and outcome.lessons and is_harmless):
+        if report.kept or (outcome.is_new and is_harmless):
             write_training(run, snapshot, outcome.lessons, outcome.weights)
             _publish(snapshot, trained.LINKER, run, {}, report := replace(report, kept=True))
     as_trained(snapshot)[0].name_vectors()  # So that the first link need not wait for the indexes.
@@ -177,4 +177,4 @@ def _compared(
 def _report(method: str, task: str, ranks: tuple[list[float], list[float]]) -> TrainingReport:
     hits, mrr = (100 * np.mean(values, 1) for values in (np.array(ranks) == 1, 1 / np.array(ranks)))
     kept = bool(hits[1] >= hits[0] and mrr[1] > mrr[0])
-    return TrainingReport(method, kept, len(ranks[0]), *hits.round(1).tolist(), *mrr.round(1).tolist(), task)
+    return replace(TrainingReport(method, kept, len(ranks[0]), *np.r_[hits, mrr].round(1).tolist()), task=task)

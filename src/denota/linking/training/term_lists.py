@@ -1,7 +1,7 @@
-"""Lists of terms with known answers, and how to draw them from a knowledge base's own names and hierarchy."""
+"""Lists of terms with known answers, and their candidates marked right or wrong."""
 
 import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -9,16 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from denota.kg.indexes.cache import IndexCache
-from denota.kg.indexes.catalog import NameKind
-from denota.kg.renaming import Lesson, with_lessons, without_names
+from denota.kg.renaming import Lesson, renamed
 from denota.kg.snapshot import Snapshot
 from denota.linking.terms.mentions import read_phrase
-from denota.linking.terms.neighbourhood import fetch_parents
 from denota.linking.terms.table import CandidateTable, Scope, candidate_table
 from denota.records import Term
-from denota.text import pieces, split_qualifier, stems
-
-_TRIES = 4  # Entities looked at for each question that is wanted.
 
 
 class Question(NamedTuple):
@@ -65,68 +60,4 @@ def half_taught(
 ) -> tuple[Snapshot, list[Question]]:
     """The knowledge base with half of the questions as lessons; and the other half, with some repeats of the first."""
     mixed, half = rng.sample(questions, len(questions)), len(questions) // 2
-    return with_lessons(snapshot, lessons_of(mixed[:half]), IndexCache(folder)), mixed[half - half // 4 :]
-
-
-def held_out_synonyms(
-    snapshot: Snapshot, folder: Path, count: int, rng: random.Random
-) -> tuple[Snapshot, list[Question]]:
-    """Names to ask for, and the knowledge base without them, whose indexes are kept in `folder`."""
-    catalog, questions, hidden = snapshot.catalog, list[Question](), list[int]()
-
-    def key(row: int) -> list[str]:
-        return sorted(stems(pieces(catalog.names[row]), snapshot.settings.language))
-
-    having = np.flatnonzero(np.diff(catalog.name_offsets) > 1).tolist()
-    for entity in rng.sample(having, min(len(having), count * _TRIES)):
-        label, *others = range(*catalog.name_offsets[entity : entity + 2].tolist())
-        row = rng.choice(others)
-        kind, asked = catalog.name_kinds[row], key(row)
-        if kind in (NameKind.ALIAS, NameKind.REDIRECT) and asked and asked != key(label) and len(questions) < count:
-            hidden += [other for other in others if key(other) == asked]
-            questions.append(Question(Term(catalog.names[row]), frozenset([entity]), graded=kind == NameKind.ALIAS))
-    return without_names(snapshot, hidden, folder), questions
-
-
-def missing_children(snapshot: Snapshot, count: int, rng: random.Random) -> list[Question]:
-    """Entities asked for as if the knowledge base lacked them, so that their parents are the answers."""
-    catalog, leaves = snapshot.catalog, np.flatnonzero(snapshot.catalog.children == 0).tolist()
-    parents = fetch_parents(snapshot, rng.sample(leaves, min(len(leaves), count * _TRIES)))
-    return [
-        Question(Term(catalog.labels[entity]), broader=frozenset(above), absent=frozenset([entity]))
-        for entity, above in parents.items()
-        if above
-    ][:count]
-
-
-def roughened_labels(snapshot: Snapshot, count: int, rng: random.Random) -> Iterator[Question]:
-    catalog = snapshot.catalog
-    for entity in rng.sample(range(catalog.entity_count), min(catalog.entity_count, count)):
-        if (name := split_qualifier(catalog.labels[entity])[0]).split():
-            yield Question(Term(roughened(name, rng)), frozenset([entity]))
-
-
-def roughened(name: str, rng: random.Random) -> str:
-    """A name as someone in a hurry writes it: in another order, cut short, run together, mistyped or in capitals."""
-    tokens, terse = name.replace(",", " ").split() or [name], rng.choice([0, 0, 0.3, 0.7]) * (" " in name)
-    if len(tokens) > 1 and rng.random() < 0.3:
-        at = rng.randrange(len(tokens) - 1)
-        run = tokens[at : at + 2]
-        as_initials = terse and len(tokens) > 3 and "".join(run).isalpha() and rng.random() < 0.6
-        tokens[at : at + 2] = ["".join(word[0] if as_initials else word for word in run)]
-    tokens = [_shortened(word, rng) if word.isalpha() and rng.random() < terse else word for word in tokens]
-    if len(tokens) > 1 and rng.random() < 0.5:
-        at = rng.randrange(1, len(tokens))
-        tokens = tokens[at:] + tokens[:at]
-    if rng.random() < 0.25 and len(word := tokens[at := rng.randrange(len(tokens))]) > 4 and word.isalpha():
-        slip = rng.randrange(1, len(word) - 1)
-        tokens[at] = word[:slip] + rng.choice(["", word[slip] * 2, rng.choice("aeiou")]) + word[slip + 1 :]
-    return rng.choice([str, str.lower, str.upper if terse else str.title])(" ".join(tokens))
-
-
-def _shortened(word: str, rng: random.Random) -> str:
-    consonants = word[0] + "".join(letter for letter in word[1:] if letter.lower() not in "aeiou")
-    if len(word) < 4 or len(consonants) < 2:
-        return word
-    picked = sorted(rng.sample(range(1, len(consonants)), min(len(consonants) - 1, rng.choice([1, 2, 2, 3]))))
-    return rng.choice([word[: rng.choice([3, 3, 4, 5])], consonants[:5], "".join(consonants[at] for at in [0, *picked])])
+    return renamed(snapshot, IndexCache(folder), lessons_of(mixed[:half])), mixed[half - half // 4 :]
