@@ -14,7 +14,7 @@ import linker_vocabularies as vocabularies
 import numpy as np
 from linker_gold import FITTED
 from linker_lists import drawn_lists
-from linker_own_names import held_out_synonyms, missing_children, roughened_labels
+from linker_own_names import held_out_synonyms, roughened_labels
 from workspace import add_folders, knowledge_base
 
 from denota import Term
@@ -55,8 +55,9 @@ class Lists:
 
     def of_small_vocabularies(self):
         yield from vocabularies.branches(self.snapshot("wordnet"), 130, 0.35, "drawn")
+        yield from vocabularies.branches(self.snapshot("wordnet"), 70, 0.35, "drawn", (2, 4, 7, 12, 20, 40))
         yield from vocabularies.topics(self.snapshot("slice"), 80, 0.35)
-        yield from vocabularies.catalogues(self.snapshot("wordnet"), 40, 0.4)
+        yield from vocabularies.catalogues(self.snapshot("wordnet"), 50, 0.4)
 
     def of_own_names(self):
         rng, strangers = random.Random(0), self.snapshot("slice").catalog
@@ -67,9 +68,12 @@ class Lists:
             thinned, questions = held_out_synonyms(whole, self.scratch / name, 800, rng)
             questions += roughened_labels(whole, 150, rng)
             questions += [Question(Term(rng.choice(strangers.labels))) for _ in range(40)]
-            yield labelled(thinned, vocabularies.with_initialisms(questions, rng), 0.3, family)
-            if children := missing_children(whole, 400, rng):
-                yield labelled(thinned, children, 0.3, family)
+            kept = rng.sample(range(thinned.catalog.name_offsets[-1]), 150)
+            owners = thinned.catalog.owners(kept)
+            named = [
+                Question(Term(thinned.catalog.names[row]), frozenset([e])) for row, e in zip(kept, owners, strict=True)
+            ]
+            yield labelled(thinned, named + vocabularies.with_initialisms(questions, rng), 0.3, family)
             yield from vocabularies.branches(whole, 18, 0.35, family)
             if catalog.name_offsets[-1] > 2 * catalog.entity_count:  # Many vocabularies have labels only.
                 aliases = np.setdiff1d(np.arange(catalog.name_offsets[-1]), catalog.name_offsets)

@@ -1,4 +1,4 @@
-"""Terms with known answers that are drawn from a knowledge base's own names and hierarchy."""
+"""Terms with known answers that are drawn from a knowledge base's own names."""
 
 import random
 from collections.abc import Iterator
@@ -11,7 +11,6 @@ from denota.kg.indexes.cache import IndexCache
 from denota.kg.indexes.catalog import NameKind
 from denota.kg.renaming import renamed
 from denota.kg.snapshot import Snapshot
-from denota.linking.terms.neighbourhood import fetch_parents
 from denota.linking.training.term_lists import Question
 from denota.text import pieces, split_qualifier, stems
 
@@ -36,17 +35,6 @@ def held_out_synonyms(
             hidden += [other for other in others if key(other) == asked]
             questions.append(Question(Term(catalog.names[row]), frozenset([entity]), graded=kind == NameKind.ALIAS))
     return renamed(snapshot, IndexCache(folder), without=hidden), questions
-
-
-def missing_children(snapshot: Snapshot, count: int, rng: random.Random) -> list[Question]:
-    """Entities asked for as if the knowledge base lacked them, so that their parents are the answers."""
-    catalog, leaves = snapshot.catalog, np.flatnonzero(snapshot.catalog.children == 0).tolist()
-    parents = fetch_parents(snapshot, rng.sample(leaves, min(len(leaves), count * _TRIES)))
-    return [
-        Question(Term(catalog.labels[entity]), broader=frozenset(above), absent=frozenset([entity]))
-        for entity, above in parents.items()
-        if above
-    ][:count]
 
 
 def roughened_labels(snapshot: Snapshot, count: int, rng: random.Random) -> Iterator[Question]:

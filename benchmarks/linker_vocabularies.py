@@ -51,15 +51,15 @@ def asked_of(rows, questions, weight, family):
         return labelled(snapshot, own, weight, family)
 
 
-def branches(snapshot, count, weight, family):
+def branches(snapshot, count, weight, family, sizes=SIZES):
     """Parts of a hierarchy, with or without their aliases, glosses and parents, asked for what is in and near them."""
-    rng, catalog, children = random.Random(0), snapshot.catalog, defaultdict(list)
+    rng, catalog, children = random.Random(count), snapshot.catalog, defaultdict(list)
     parents = fetch_parents(snapshot, range(catalog.entity_count))
     for child, above in parents.items():
         for parent in above:
             children[parent].append(child)
     for _ in range(count):
-        size, branch = rng.choice(SIZES), {}
+        size, branch = rng.choice(sizes), {}
         wanted = min(size * rng.choice([2, 4, 10]), catalog.entity_count // 2)
         while len(branch) < wanted:
             root = rng.randrange(catalog.entity_count)
@@ -103,7 +103,10 @@ def _vocabulary(catalog, kept, around, parents, rng):
     )
 
     def as_labelled():
-        text = split_qualifier(catalog.labels[entity := rng.choice(present)])[0]
+        label, given, _, _ = rows[entity := rng.choice(present)]
+        if given and rng.random() < 0.5:
+            return Question(Term(rng.choice(given)), frozenset([entity]))
+        text = split_qualifier(label)[0]
         return Question(Term(case(text + "s" * (text[-1:] not in "sxy" and rng.random() < 0.15))), frozenset([entity]))
 
     def rough():
@@ -125,16 +128,17 @@ def _vocabulary(catalog, kept, around, parents, rng):
         own, others = set(pieces(label)), set(pieces(other))
         return lacking(entity) if likeness > 70 and own - others and others - own else None
 
+    # The smaller a vocabulary is, the more that is asked of it lies outside it.
     shares = {
         as_labelled: rng.choice([1, 3, 6]),
         rough: 1,
         by_synonym: 3 * bool(with_synonyms),
         lambda: lacking(rng.choice(list(absent))): 2.5 * bool(absent and parents),
         lookalike: 1.5 * bool(absent),
-        lambda: lacking(rng.randrange(catalog.entity_count)): 0.4,
+        lambda: lacking(rng.randrange(catalog.entity_count)): min(0.4 + 40 / len(kept), 6),
         lambda: Question(Term(nonsense(rng))): 0.1,
     }
-    asked = rng.choices(list(shares), list(shares.values()), k=min(len(kept) * 3, rng.choice([3, 20, 100, 100])))
+    asked = rng.choices(list(shares), list(shares.values()), k=min(len(kept) * 3 + 10, rng.choice([3, 20, 100, 100])))
     return rows, list(filter(None, (ask() for ask in asked))) or [as_labelled()]
 
 
@@ -197,20 +201,21 @@ def catalogues(wordnet, count, weight):
             pattern, numbers = rng.choice(_SIZES), rng.sample([2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 25, 40, 100], 4)
             sizes = sorted({pattern.format(*rng.choices(numbers, k=2)) for _ in range(8)})
             goods += itertools.product(kinds, sizes, rng.sample(qualities, rng.randint(1, 3)))
-        order, joint, stocked = rng.sample(range(3), 3), rng.choice([" ", ", "]), rng.choice([0.9, 0.9, 0.9, 0.5, 0.1])
+        order, joint, stocked = rng.sample(range(3), 3), rng.choice([" ", ", "]), rng.choice([1, 1, 0.9, 0.9, 0.5, 0.1])
         rows = {
             at: (joint.join(parts[i] for i in order).capitalize(), [], "", [])
             for at, parts in enumerate(goods)
             if not at or rng.random() < stocked
         }
-        questions = []
+        questions, padded = [], rng.choice([0, 0.3, 0.8])
         for at in {*rng.choices(list(rows), k=70), *rng.choices(range(len(goods)), k=25)}:
             kind, size, quality = goods[at]
-            size = rng.choice([size, size.replace(" ", ""), size.upper()])
-            parts = rng.sample([roughened(f"{kind} {quality}", rng), size], 2) + [nonsense(rng)[:4]] * (
-                rng.random() < 0.15
-            )
-            questions.append(Question(Term(" ".join(parts)), frozenset([at])))
+            size = rng.choice([size, size.replace(" ", ""), size.upper(), size.lstrip("M"), size.removesuffix(" mm")])
+            # Sellers add their own codes, brands and quantities.
+            extras = nonsense(rng)[:4].upper(), f"{nonsense(rng)[:2].upper()}{rng.randint(2, 999)}", rng.choice(nouns)
+            parts = rng.sample([roughened(f"{kind} {quality}", rng), size], 2)
+            parts.insert(rng.choice([0, 2, 2]), rng.choice(extras) * (rng.random() < padded))
+            questions.append(Question(Term(" ".join(parts).strip()), frozenset([at])))
         yield asked_of(rows, questions, weight, "drawn")
 
 

@@ -44,8 +44,17 @@ def text2term(folder):
     return lambda terms: mapper.map(terms, terms, max_mappings=3, min_score=0.3)
 
 
+def sentence_transformers(folder):
+    """Its start and the model's loading are not timed."""
+    from sentence_transformers import SentenceTransformer, util
+
+    model = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu")
+    names = [name for _, own in entities(folder) for name in own]
+    return lambda terms: util.semantic_search(*(model.encode(t, convert_to_tensor=True) for t in (terms, names)))
+
+
 def main(peer, folder, file):
-    link = {"prepare": prepare, "gilda": gilda, "text2term": text2term}[peer](Path(folder))
+    link = {each.__name__: each for each in (prepare, gilda, text2term, sentence_transformers)}[peer](Path(folder))
     terms = (Path(folder) / file).read_text(encoding="utf-8").splitlines()
     if peer == "gilda":  # text2term keeps nothing between calls, so it has nothing to warm.
         link(terms[:WARM_UP])

@@ -1,7 +1,7 @@
 """Linking speed beside Gilda and text2term, on the DBpedia slice, in one run.
 
     python -m venv peers && peers/bin/pip install gilda text2term
-    python benchmarks/linking_speed.py --data DIR --work DIR --peers peers/bin/python [--build]
+    python benchmarks/linking_speed.py --data DIR --work DIR --peers peers/bin/python [--vocabulary] [--build]
 
 The terms are the published ADE20K, Places365 and SUN397 names that no gold set has, so nothing was fitted on them.
 """
@@ -17,8 +17,9 @@ from pathlib import Path
 
 from processes import DENOTA, timed
 from pyoxigraph import RdfFormat, Store
-from workspace import SOURCES, add_folders, knowledge_base
+from workspace import SOURCES, add_folders, knowledge_base, source_of
 
+from denota import KnowledgeBase
 from denota.io.inputs import read_terms
 from denota.io.rows import write_rows
 from denota.linking.terms.mentions import read_phrase
@@ -69,6 +70,21 @@ def linking(options, scratch):
         }
 
 
+def vocabulary(options, scratch):
+    """From MEDIC's table to the links of NCBI's mentions."""
+    terms = [term.text for term in read_terms(options.data / "gold" / "ncbi-disease" / "gold.tsv")]
+    (scratch / "mentions.txt").write_text("\n".join(terms), encoding="utf-8")
+    yield {"what": "denota build MEDIC", **timed([*DENOTA, "build", scratch / "medic", source_of(options, "medic")])[0]}
+    yield {
+        "what": "denota link NCBI",
+        **timed([*DENOTA, "link", scratch / "mentions.txt", "--kb", scratch / "medic"])[0],
+    }
+    write_names(KnowledgeBase(scratch / "medic").snapshot().catalog, scratch / "names.jsonl")
+    peer = [sys.executable, Path(__file__).with_name("linking_peers.py"), "sentence_transformers"]
+    rate = float(timed([*peer, scratch, "mentions.txt"])[1].split()[-1])
+    yield {"what": "sentence-transformers, encode and search", "seconds": round((len(terms) - WARM_UP) / rate, 2)}
+
+
 def building(options, scratch):
     source, started, store = options.data / SOURCES["slice"], time.perf_counter(), Store(scratch / "bare")
     for file in source.iterdir():
@@ -84,10 +100,11 @@ def building(options, scratch):
 def main():
     parser = add_folders(argparse.ArgumentParser(description=__doc__))
     parser.add_argument("--peers", help="a Python that has gilda and text2term; without it, linking is not timed")
+    parser.add_argument("--vocabulary", action="store_true", help="time MEDIC too; needs sentence-transformers")
     parser.add_argument("--build", action="store_true", help="time a build too")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(dir=options.work) as scratch:
-        parts = [linking] * bool(options.peers) + [building] * options.build
+        parts = [linking] * bool(options.peers) + [vocabulary] * options.vocabulary + [building] * options.build
         write_rows([row for part in parts for row in part(options, Path(scratch))], "table", sys.stdout)
 
 

@@ -10,7 +10,7 @@ DBR = "http://dbpedia.org/resource/"
 PARTS = """
 ex:bolt rdfs:label "hex bolt" ; ex:nickname "hexy" .
 ex:nut rdfs:label "wing nut" ; ex:nickname "blip" ; a ex:Fastener .
-ex:old_nut dbo:wikiPageRedirects ex:nut ; ex:nickname "oldie" . ex:washer rdfs:label "washer" .
+ex:old_nut dbo:wikiPageRedirects ex:nut ; ex:nickname "yore" . ex:washer rdfs:label "washer" .
 """
 
 
@@ -81,7 +81,7 @@ def test_a_query_adds_candidates_or_gives_them_all(from_turtle, write, cli):
         "nicknames.rq",
         "# {\nSELECT ?term ?entity { ?entity <http://example.org/nickname> ?name FILTER (?name = LCASE(?term)) }",
     )
-    terms = ["Blip", "oldie", "washer", '"} #']
+    terms = ["Blip", "yore", "washer", '"} #']
     assert [link.label for link in kb.link(terms)] == [None, None, "washer", None]
     assert [link.label for link in kb.link(terms, candidates=query)] == ["wing nut", "wing nut", "washer", None]
     assert kb.link(["hexy"], candidates=query, type="http://example.org/Fastener")[0].iri is None

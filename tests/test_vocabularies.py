@@ -81,6 +81,12 @@ def test_parts_are_found_in_any_order_but_not_in_another_size(from_table):
     assert [link.label for link in kb.link(["hex nut M12 brass", "WINGNUT M5 SS"])] == [None, names[9]]
 
 
+def test_the_order_of_dimensions_tells_parts_apart(from_table):
+    kb = from_table("name\nHexagon bolt M10 x 12\nHexagon bolt M12 x 10\nHexagon bolt M8 x 20\n")
+    links = kb.link(["HEX BOLT 10X12", "HEX BOLT 12X10", "HEX BOLT 20X8"])
+    assert [link.label for link in links] == ["Hexagon bolt M10 x 12", "Hexagon bolt M12 x 10", None]
+
+
 @pytest.mark.parametrize(
     ("term", "expected"),
     [
@@ -140,7 +146,7 @@ def test_a_default_build_encodes_only_what_linking_needs(from_table, monkeypatch
     kb = from_table("name,gloss\nkettle,It boils water.\ncouch,A long soft seat.\n")
     assert kb.info()["embeddings"] == {}
     assert len(list(kb.folder.glob("indexes/*/name-vectors-*"))) == 1
-    assert kb.tag("for making tea").label == "kettle"
+    assert kb.tag("for making tea").candidates[0].label == "kettle"
 
 
 def test_the_cut_can_be_set_for_any_method(starter, cli):

@@ -46,7 +46,7 @@ def saved(page):
 
 
 def test_a_list_is_reviewed_by_keyboard_and_downloaded(page, server):
-    paste(page, "by keys/1", "kettle\nzzqx\nsettee\nchair\n\nkettle")
+    paste(page, "by keys/1", "kettle\nzzqx\nsettee\nballs\n\nkettle")
     order = page.locator(".queue strong").all_inner_texts()
     links = {link.term: link for link in KnowledgeBase(server.folder).links("by keys/1")}
     assert order == sorted(filter(None, links), key=lambda term: links[term].confidence)

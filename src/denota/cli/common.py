@@ -69,7 +69,7 @@ def _settings(kind: Any, option: Any) -> dict[str, Any]:
     if isinstance(option.default, tuple | Mapping):
         return settings | {"action": "append", "type": _pair if isinstance(option.default, Mapping) else str}
     bare = {"nargs": "?", "const": option.bare} if option.bare else {}
-    return settings | bare | {"type": kind if kind in (int, float) else str}
+    return settings | bare | {"type": next((number for number in (int, float) if kind in (number, number | None)), str)}
 
 
 def _pair(argument: str) -> tuple[str, Path]:

@@ -5,7 +5,9 @@ from typing import Annotated, TypedDict
 
 from denota.options import Option, Place
 
-_EMBED = "encode at build what is small enough (auto, the default), everything, or nothing until first use"
+_EMBED = (
+    "encode at build what linking needs and what is quick (auto, the default), everything, or nothing until first use"
+)
 
 
 class VocabularyOptions(TypedDict, total=False):

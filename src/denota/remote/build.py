@@ -50,7 +50,7 @@ class SubsetBuild:
         check_buildable(folder)
         self._selects = terms is not None or bool(options["types"] or options["categories"])
         if self._selects and not (exists or self._endpoint["thumbnails"] or options["embed"]):
-            options["embed"] = "lazy"  # Linking needs nothing encoded.
+            options["embed"] = "lazy"  # The first link encodes what it needs.
         self._settings = (Manifest.read(folder).settings if exists else Settings()).changed(options)
         if isinstance(terms, str | PathLike) or is_graph(terms):
             document = read_document(terms, self._settings, options)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 from pyoxigraph import Literal
@@ -243,6 +244,11 @@ class Identity:
         own, other = ({word.partition(".")[0] for word in some if word[0].isdigit()} for some in (asked, named))
         if own - other and any(word[0].isdigit() and word.partition(".")[0] not in own for word in label):
             return "a number"
+        sizes, named_sizes = (
+            {p for p in pairwise(pieces(t)) if (p[0][0] + p[1][0]).isdigit()} for t in (text, names[0])
+        )
+        if {pair[::-1] for pair in sizes - named_sizes} & named_sizes:
+            return "the order of its numbers"
         return "an opposite word" if are_opposed(asked - (named - label), label) else ""
 
     def _is_made_of(self, term: Term, entity: int) -> bool:

@@ -115,11 +115,8 @@ class JointLinker:
                 sureness = right[row] + _BENEFIT if sole_bearer == entity else exact[row]
                 relation: Relation = "same" if sureness >= SAME_FROM else "broader" if is_wider[row] else "related"
                 singled_out = relation == "same" and _is_singled_out(self._identity, term, entity, contest, owed)
-                found.append(
-                    ScoredCandidate(
-                        candidate, relation, route(catalog, match, entity, table.nearest_names[row]), singled_out
-                    )
-                )
+                evidence = route(catalog, match, entity, table.nearest_names[row])
+                found.append(ScoredCandidate(candidate, relation, evidence, singled_out))
             found = self._reranked(term, found) + _ruled_out(catalog, contest, scope.required)
             yield sorted(found, key=lambda scored: -scored.candidate.score)[:_CANDIDATES]
 

@@ -20,6 +20,7 @@ SIMILARITY_FEATURES = (
     *("names_with_term", "by_other_wording"),
 )
 COMPARED_FEATURES = (*SIMILARITY_FEATURES, *OF_A_NAME, *OF_AN_ENTITY)
+_PICKED = [OF_A_NAME.index(f"{what}_by_spelling") for what in ("term_paired", "name_paired", "head_paired")]
 
 _MAX_NAMES = 100
 _MAX_NAMES_IF_LARGE = 5
@@ -121,13 +122,11 @@ def _runs(offsets: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return spans(starts, ends), np.cumsum(ends - starts) - (ends - starts)
 
 
-_PICKED = [OF_A_NAME.index(f"{what}_by_spelling") for what in ("term_paired", "name_paired", "head_paired")]
-
-
 def _of_entities(
     measures: np.ndarray, of_names: np.ndarray, of_entities: np.ndarray, firsts: np.ndarray, is_name: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The first three are by wording, feature and text, or entity. Each entity's texts begin at `firsts`."""
+    # Of each measure the best name counts, and of the words, only those of the one name that is nearest in all.
     best, sizes = measures.max(0) * is_name, np.diff(firsts, append=len(is_name))
     merit = measures[:, -1] + of_names[:, 0] / 2 - 9 * ~is_name
     merit[1:] -= _OTHER_WORDING

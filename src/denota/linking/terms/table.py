@@ -158,16 +158,11 @@ def _with_hypernyms(
     firsts = [own[:1] + [e for e in others if e in own][:_CLIMBED] for own, others in zip(chosen, near, strict=True)]
     parents = fetch_parents(snapshot, sorted({entity for entities in firsts for entity in entities}))
     allowed = filters.allowed({parent for some in parents.values() for parent in some})
-    above = (
-        [
-            parent
-            for entity in entities
-            for parent in parents[entity]
-            if parent in allowed and parent not in scope.barred
-        ]
-        for entities, scope in zip(firsts, scopes, strict=True)
-    )
-    return [list(dict.fromkeys(own + more[:_HYPERNYMS])) for own, more in zip(chosen, above, strict=True)]
+    extended = []
+    for own, entities, scope in zip(chosen, firsts, scopes, strict=True):
+        above = [p for entity in entities for p in parents[entity] if p in allowed and p not in scope.barred]
+        extended.append(list(dict.fromkeys(own + above[:_HYPERNYMS])))
+    return extended
 
 
 def _kept(snapshot: Snapshot, matches: Matches, near: list[int], scope: Scope, query: np.ndarray) -> list[int]:

@@ -5,6 +5,7 @@ meaning.
 """
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -22,7 +23,7 @@ OF_A_NAME = (
     "paired",
     *(f"{what}_by_{level}" for what in _SIDES for level in _LEVELS),
     *("words_lacking", "words_extra", "numbers_lacking", "numbers_extra", "negation_differs", "in_order"),
-    *("has_opposite", "has_what_term_excludes", "lacks_what_others_have", "name_length"),
+    *("numbers_swapped", "has_opposite", "has_what_term_excludes", "lacks_what_others_have", "name_length"),
 )
 OF_AN_ENTITY = tuple(f"{what}_by_{level}" for what in ("in_any_name", "in_names_or_parents") for level in _LEVELS)
 
@@ -96,6 +97,7 @@ class WordPairs:
                 np.log1p([~is_number @ (1 - loose), extra, is_number @ (1 - loose), extra_numbers]),
                 (negations > 0) != negates,
                 np.add.reduceat(running, starts) / np.maximum(np.minimum(sizes, len(own)) - 1, 1),
+                self._has_swapped(own, tokens, starts),
                 self._has_opposite(words, tokens, starts, of_term[_STEM]),
                 of_term[_SPELLING, excluded].max(0, initial=0) * (negations == 0),
                 shares @ (loose.max(1, keepdims=True) - loose),
@@ -105,6 +107,15 @@ class WordPairs:
         )
         in_any = (shares @ np.maximum.reduceat(found, firsts, 2) for found in (of_term * is_name, of_term))
         return of_a_name, np.vstack(list(in_any))
+
+    def _has_swapped(self, own: np.ndarray, tokens: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        """Whether a name has two of the term's numbers side by side in the other order: `12 x 10` for `10 x 12`."""
+        found = np.zeros(len(tokens), bool)
+        for first, second in pairwise(own.tolist()):
+            if first != second and self._is_number[first] and self._is_number[second]:
+                found[1:] |= (tokens[:-1] == second) & (tokens[1:] == first)
+        found[starts] = False
+        return np.maximum.reduceat(found, starts)
 
     def _has_opposite(self, words: list[str], tokens: np.ndarray, starts: np.ndarray, paired: np.ndarray) -> np.ndarray:
         found, numbers = np.zeros(len(starts)), self._worded.numbers

@@ -44,7 +44,8 @@ def train_linker(snapshot: Snapshot, answers: Sequence[Question], scratch: Path,
     rng, shipped, lessons = random.Random(seed), ranker.shipped_weights(), lessons_of(answers)
     native = [question for question in answers if in_language(question.term.language, snapshot.settings.language)]
     rng.shuffle(native)
-    validation = [question for question in native if _validates(question.term.text) and question.right][:TERMS_TOGETHER]
+    held_out = [question for question in native if _validates(question.term.text) and question.right]
+    validation = held_out[: TERMS_TOGETHER // 2]
     if len(native) < FEWEST or not validation:
         raise TooFewExamples(
             f"training the linker needs at least {FEWEST} accepted links or labelled terms in the knowledge base's "
@@ -57,8 +58,11 @@ def train_linker(snapshot: Snapshot, answers: Sequence[Question], scratch: Path,
         lists = [labelled(*half_taught(snapshot, some, scratch / str(half), rng)) for half in halves]
         choices.append(fit_ranker(shipped, examples_of(lists, shipped), _PLAN._replace(seed=seed)))
 
+    # Later lists repeat terms as well as bring new ones, so as many of those that are taught validate too.
+    validation += [question for question in fitting if question.right][: len(validation)]
+
     def validated(name: str, taught: list[Lesson]) -> Labelled:
-        """The terms that validate are new to both sides, whatever either was taught."""
+        """The new terms are new to both sides, whatever either was taught."""
         others = [lesson for lesson in taught if not _validates(lesson.text)]
         return labelled(renamed(snapshot, IndexCache(scratch / name), others) if others else snapshot, validation)
 

@@ -35,7 +35,7 @@ _HELD_OUT_A_MINUTE = 500  # Where their entities must first be encoded.
 
 @dataclass(frozen=True)
 class TrainingReport:
-    """Hits@1 and the mean reciprocal rank, in percent, on queries that training did not use."""
+    """Hits@1 and the mean reciprocal rank, in percent, on the queries that were set aside to validate."""
 
     method: str
     kept: bool
@@ -88,7 +88,7 @@ def _train_linker(snapshot: Snapshot, options: TrainOptions, answers: Sequence[Q
         finally:
             shutil.rmtree(run / "held-out", ignore_errors=True)
         report = _report("auto", "linking", outcome.ranks)
-        # New lessons are right for their own terms, which validation can't show, so they need only do no harm.
+        # Validation may miss the few lessons that have changed, so those need only do no harm.
         is_harmless = report.hits_after >= report.hits_before and report.mrr_after >= report.mrr_before
         if report.kept or (outcome.is_new and is_harmless):
             write_training(run, snapshot, outcome.lessons, outcome.weights)
