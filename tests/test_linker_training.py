@@ -49,6 +49,7 @@ def test_a_gold_table_teaches_its_terms_and_terms_like_them(shop, gold, cli, wri
     shop.reset_training()
     assert shop.link(["green vorb"])[0].relation != "same"
     assert not list((shop.folder / "trained").iterdir())
+    assert not list(shop.folder.glob("indexes/*/linker-*/"))
 
 
 def test_decisions_teach_with_their_relation_and_guesses_do_not(shop):

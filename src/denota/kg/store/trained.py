@@ -4,6 +4,7 @@ Replacing that record is the commit. Builds never touch it, so neither has to wa
 """
 
 import json
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -74,6 +75,15 @@ def sweep_runs(folder: Path, method: str, keep: Path | None = None) -> None:
             delete_unless_leased(run)
     for unfinished in own_entries(folder / "trained", rf"\w+\.json{PARTIAL}"):
         unfinished.unlink()
+
+
+def sweep_lesson_indexes(folder: Path) -> None:
+    """Each of the linker's runs has indexes among the build's, named after it. Those of past runs go."""
+    in_use = records(folder).get(LINKER, {}).get("run")
+    for indexes in own_entries(folder / "indexes", "[0-9a-f]{16}"):
+        for index in own_entries(indexes, rf"{LINKER}-[0-9a-f]{{16}}-[0-9a-f]{{8}}-[a-z-]+-\d+"):
+            if not (in_use and index.name.startswith(in_use)):
+                shutil.rmtree(index, ignore_errors=True)
 
 
 def _fitted_to(snapshot: Snapshot) -> list[str]:

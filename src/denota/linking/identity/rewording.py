@@ -14,7 +14,6 @@ _HOLDERS = re.compile(
 )
 _LATIN_NOUN = re.compile(r"(\w{4,}?)(?:i?um|i?us|i?a|is|(?<=on))")
 _ITS_ADJECTIVE = re.compile("[ie]?al|ic|ical|ar|ary|ine")
-_UNTELLING = frozenset({"of", "the"})
 
 
 def without_of(tokens: Tokens) -> Iterator[Tokens]:
@@ -38,10 +37,8 @@ def has_parts_of(tokens: Tokens, listed: str, language: str) -> bool:
     """Whether they are the parts of a name such as `Nut, hexagon, M5, brass`, each whole, in any order."""
     if listed.count(", ") < 2:
         return False
-    keys, parts = (
-        list(map(_spelt, tokens)),
-        [list(map(_spelt, tokenise(part, language))) for part in listed.split(", ")],
-    )
+    keys = list(map(_spelt, tokens))
+    parts = [list(map(_spelt, tokenise(part, language))) for part in listed.split(", ")]
     if sum(not part[0].isalpha() for part in parts if part) > 1:  # Bare numbers go by their place.
         return False
     while part := max((part for part in parts if keys[: len(part)] == part), key=len, default=None):
@@ -51,8 +48,9 @@ def has_parts_of(tokens: Tokens, listed: str, language: str) -> bool:
 
 
 def _spelt(token: Token) -> str:
-    """In a unit, case tells milli from mega."""
-    return token.text if token.is_unit and len(token.key) < 3 else token.key
+    """With its marks, and with its case where that tells milli from mega, or cobalt from carbon monoxide."""
+    is_symbol = len(token.key) < 3 and (token.is_unit or len(token.key) == 2)
+    return token.key if token.kind != Kind.WORD else token.text if is_symbol else token.text.casefold()
 
 
 def order_may_matter(asked: list[str], named: list[str]) -> bool:
@@ -61,14 +59,10 @@ def order_may_matter(asked: list[str], named: list[str]) -> bool:
 
 
 def is_made_of(term: str, names: Iterable[str], language: str) -> bool:
-    """Whether it is one of an entity's names, with words added that its other names have."""
-
-    def keys(text: str) -> list[str]:
-        return [_spelt(token) for token in tokenise(text, language) if token.key not in _UNTELLING]
-
-    asked, named = keys(term), list(filter(None, map(keys, names)))
-    has_one = any(len(name) < len(asked) and is_within(name, asked) for name in named)
-    return has_one and len(set(asked)) == len(asked) and set(asked) <= set().union(*named)
+    """Whether it is several of an entity's names together and nothing else, as `tuna fish (tunny)` may be."""
+    asked, *named = ([_spelt(t) for t in tokenise(text, language) if t.text != "/"] for text in (term, *names))
+    within = [set(name) for name in named if is_within(name, asked)]
+    return len(within) > 1 and set(asked) == set().union(*within) and set(asked) not in within
 
 
 def is_within(fewer: list[str], more: list[str]) -> bool:

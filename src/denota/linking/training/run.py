@@ -93,6 +93,7 @@ def _train_linker(snapshot: Snapshot, options: TrainOptions, answers: Sequence[Q
         if report.kept or (outcome.is_new and is_harmless):
             write_training(run, snapshot, outcome.lessons, outcome.weights)
             _publish(snapshot, trained.LINKER, run, {}, report := replace(report, kept=True))
+    trained.sweep_lesson_indexes(snapshot.folder)
     as_trained(snapshot)[0].name_vectors()  # So that the first link need not wait for the indexes.
     return report
 
@@ -125,6 +126,7 @@ def reset(folder: Path, method: str) -> None:
         for name in (method, trained.LINKER) if method == "auto" else (method,):
             trained.withdraw(folder, name)
             trained.sweep_runs(folder, name)
+        trained.sweep_lesson_indexes(folder)
 
 
 @contextmanager
