@@ -124,6 +124,12 @@ def spans(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     return np.arange(sizes.sum()) + np.repeat(starts - (sizes.cumsum() - sizes), sizes)
 
 
+def runs(offsets: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The owners' items, and where each owner's begin among them."""
+    starts, ends = offsets[owners], offsets[owners + 1]
+    return spans(starts, ends), np.cumsum(ends - starts) - (ends - starts)
+
+
 def best(scores: np.ndarray, count: int) -> np.ndarray:
     """The positions of the highest scores, best first."""
     top = np.sort(np.argpartition(-scores, count)[:count]) if len(scores) > count else np.arange(len(scores))

@@ -58,8 +58,8 @@ class NameSearch:
         weights, at = self._arrays["word_weights"][first : first + len(others)], bisect_left(others, word)
         fit = np.zeros(len(others), np.float32)
         if word.isalpha() and others:
-            spelt = spelt_alike([word], others, lengths)
-            fit = np.maximum.reduce([spelt.alike, spelt.shortens * 0.7 * is_cut, spelt.lengthens * 0.3])[0]
+            spelt = spelt_alike([word], others, np.array([len(word)], np.float32), lengths)
+            fit = np.maximum.reduce([spelt.alike, spelt.shortens * 0.7 * is_cut, spelt.lengthens * 0.3])
         fit[at : at + (others[at : at + 1] == [word])] = 1
         chosen = best(fit - weights / 1000, _EXPANSIONS)  # Of equals, the commoner words.
         return first + chosen[fit[chosen] > 0], (fit * weights)[chosen[fit[chosen] > 0]].astype(np.float32)

@@ -56,18 +56,18 @@ def unit_rows(counts: csr_array, weights: np.ndarray) -> csr_array:
 
 
 class Spelt(NamedTuple):
-    """For each of some words against each of some others."""
+    """For pairs of words."""
 
     alike: np.ndarray  # From 0 to 1, for slips and for forms of one word: `thymus` and `thymic`.
     shortens: np.ndarray  # The first is the second with letters left out: `csk` and `countersunk`.
     lengthens: np.ndarray
 
 
-def spelt_alike(words: Sequence[str], others: Sequence[str], lengths: np.ndarray) -> Spelt:
-    """`lengths` are those of `others`. Numbers are not told from words here."""
-    own = np.array([len(word) for word in words], np.float32)[:, None]
+def spelt_alike(words: Sequence[str], others: Sequence[str], own: np.ndarray, lengths: np.ndarray) -> Spelt:
+    """One word against many, or two lists pair by pair, with their lengths. Numbers are not told from words here."""
+    compare = process.cdist if len(words) == 1 else process.cpdist
     common, start, end = (
-        process.cdist(words, others, scorer=measure.similarity, dtype=np.float32)
+        compare(words, others, scorer=measure.similarity, dtype=np.float32).ravel()
         for measure in (LCSseq, Prefix, Postfix)
     )
     shorter, mean = np.minimum(own, lengths), (own + lengths + 1e-6) / 2

@@ -21,7 +21,7 @@ from denota.linking.identity.namesakes import longer_names
 from denota.linking.identity.rule import RULED_OUT, Identity
 from denota.linking.options import LINK_FROM, LinkOptions
 from denota.linking.protocols import Reranker, Retriever, name_of, reranked
-from denota.linking.ranker import Weights
+from denota.linking.ranker import Groups, Weights
 from denota.linking.retrieval import QueryRetriever, retrieved_pages
 from denota.linking.terms import assignment
 from denota.linking.terms.assignment import RankedTerms, ScoredCandidate
@@ -39,6 +39,7 @@ _MANY = 100
 _WORTH_SHOWING = 0.002
 _LAST_RESORT = "nothing is nearer, but "
 _BENEFIT = 0.15
+_TRUST_IN_GIVEN = 0.6
 _TELLING_CONTEXT = 1.0  # In log-odds.
 
 
@@ -99,6 +100,7 @@ class JointLinker:
         )
         if shared.any():
             from_context[shared] = context_odds(weights, matrix[shared], table.terms[shared], right[shared])
+        right = _with_given(table, right) if self._retrievers else right
         is_wider = _is_wider(table, exact / right.clip(1e-9))
         bounds = table.terms.searchsorted(np.arange(len(terms) + 1))
         for term, contest, scope, (start, end) in zip(terms, contests, scopes, pairwise(bounds), strict=True):
@@ -161,6 +163,13 @@ def _no_collection() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+def _with_given(table: CandidateTable, right: np.ndarray) -> np.ndarray:
+    """A user's retriever knows more than names, so what it gave shares in the probability that none is right."""
+    groups = Groups(table.terms)
+    given = np.array([bool(match and not match.name) for match in table.matches]) * (right + 1e-9)
+    return right + _TRUST_IN_GIVEN * (1 - groups.sum(right)).clip(0) * given / groups.sum(given).clip(1e-12)
 
 
 def _is_wider(table: CandidateTable, exactness: np.ndarray) -> np.ndarray:

@@ -1,16 +1,17 @@
 """How near each candidate's names are to a term's wordings: in meaning, in letters, and word by word."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from denota.encoders.backend import unit
-from denota.kg.indexes.arrays import spans
+from denota.kg.indexes.arrays import runs, spans
 from denota.kg.indexes.spelling import Worded, unit_rows
 from denota.kg.snapshot import Snapshot
-from denota.linking.terms.word_pairs import OF_A_NAME, OF_AN_ENTITY, WordPairs
+from denota.linking.terms.word_pairs import OF_A_NAME, OF_AN_ENTITY, Asked, Others, WordPairs
 from denota.linking.terms.wordings import Wordings
 
 _MEASURES = ("encoded", "static", "trigrams", "words", "blend")
@@ -25,6 +26,7 @@ _PICKED = [OF_A_NAME.index(f"{what}_by_spelling") for what in ("term_paired", "n
 _MAX_NAMES = 100
 _MAX_NAMES_IF_LARGE = 5
 _PARENTS = 2
+_TERMS_AT_ONCE = 128
 _OTHER_WORDING = 0.03  # What a name must gain to be compared with another wording than the first.
 
 
@@ -70,56 +72,65 @@ def compare_names(
     """For rows of a term and a position in `names`: the `COMPARED_FEATURES`, and the name that is nearest."""
     if not len(terms):
         return dict.fromkeys(COMPARED_FEATURES, np.empty(0, np.float32)), []
-    parts = list(_by_term(snapshot, wordings, names, terms, entities))
+    comparer, bounds = _Comparer(snapshot, wordings, names), terms.searchsorted(np.unique(terms)[::_TERMS_AT_ONCE])
+    parts = [comparer.of_rows(terms[start:end], entities[start:end]) for start, end in pairwise([*bounds, len(terms)])]
     matrix, nearest = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
     return dict(zip(COMPARED_FEATURES, matrix, strict=True)), [names.texts[at] for at in nearest.tolist()]
 
 
-def _by_term(
-    snapshot: Snapshot, wordings: Wordings, names: Names, terms: np.ndarray, entities: np.ndarray
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    worded = Worded([*names.texts, *wordings.texts])
-    pairs, trigrams = WordPairs(snapshot, worded, wordings.is_cut), worded.trigrams()
-    static, trigrams = unit(worded.counts @ pairs.sums), unit_rows(trigrams, snapshot.name_search.trigram_weights)
-    own_vectors = static[len(names.texts) :] if wordings.vectors is None else wordings.vectors
-    vectors, asked_trigrams = static if names.vectors is None else names.vectors, np.zeros(trigrams.shape[1], "f4")
-    centres = unit(np.add.reduceat(vectors[: len(names.texts)] * names.is_name[:, None], names.offsets[:-1]))
+class _Comparer:
+    def __init__(self, snapshot: Snapshot, wordings: Wordings, names: Names) -> None:
+        self._wordings, self._names, count = wordings, names, len(names.texts)
+        worded = Worded([*names.texts, *wordings.texts])
+        self._pairs, self._lengths = WordPairs(snapshot, worded, wordings.is_cut), np.diff(worded.offsets)[count:]
+        self._static = unit(worded.counts @ self._pairs.sums)
+        self._trigrams = unit_rows(worded.trigrams(), snapshot.name_search.trigram_weights).sorted_indices()
+        self._own_vectors = self._static[count:] if wordings.vectors is None else wordings.vectors
+        self._vectors = self._static[:count] if names.vectors is None else names.vectors
+        self._centres = unit(
+            csr_array((names.is_name.astype(np.float32), np.arange(count), names.offsets)) @ self._vectors
+        )
 
-    def trigram_cosines(asked: int, texts: np.ndarray) -> np.ndarray:
-        own, (starts, ends) = slice(*trigrams.indptr[asked : asked + 2]), trigrams.indptr[[texts, texts + 1]]
-        asked_trigrams[trigrams.indices[own]], at = trigrams.data[own], spans(starts, ends)
-        products = trigrams.data[at] * asked_trigrams[trigrams.indices[at]]
-        asked_trigrams[trigrams.indices[own]] = 0
-        return np.bincount(np.arange(len(texts)).repeat(ends - starts), products, len(texts))
+    def of_rows(self, terms: np.ndarray, entities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        texts, firsts = runs(self._names.offsets, entities)
+        offsets, sizes = self._wordings.offsets, np.diff(firsts, append=len(texts))
+        counts = np.diff(offsets)[terms]
+        shapes = (len(_MEASURES), len(texts)), (len(OF_A_NAME), len(texts)), (len(OF_AN_ENTITY) + 1, len(terms))
+        measures, of_names, of_entities = found = [np.empty((counts.max(), *shape), np.float32) for shape in shapes]
+        for place in range(counts.max()):
+            for values in found if place else ():  # A term with no such wording has its first again.
+                values[place] = values[0]
+            lengths = np.where(place < counts, self._lengths[offsets[terms] + np.minimum(place, counts - 1)], 0)
+            for rows in (lengths == length for length in np.unique(lengths[lengths > 0])):
+                columns = rows.repeat(sizes)
+                compared = self._compared(terms[rows], place, entities[rows])
+                measures[place][:, columns], of_names[place][:, columns], of_entities[place][:, rows] = compared
+        features, nearest = _of_entities(measures, of_names, of_entities, firsts, self._names.is_name[texts])
+        return features, texts[nearest]
 
-    for term, (start, end) in enumerate(pairwise(terms.searchsorted(np.arange(len(wordings.heads) + 1)).tolist())):
-        if start == end:
-            continue
-        found = entities[start:end]
-        texts, firsts = _runs(names.offsets, found)
-        positions, starts = _runs(worded.offsets, texts)
-        tokens, is_name, compared = worded.tokens[positions], names.is_name[texts], []
-        for wording in range(*wordings.offsets[term : term + 2]):
-            asked = len(names.texts) + wording
-            of_names, of_entities = pairs.compare(
-                asked, wordings.texts[wording], wordings.heads[term], tokens, starts, firsts, is_name
-            )
-            cosines = (
-                vectors[texts] @ own_vectors[wording],
-                static[texts] @ static[asked],
-                trigram_cosines(asked, texts),
-            )
-            measures = np.array([*cosines, of_names[0], (cosines[0] * 2 + cosines[2] + of_names[0]) / 4], np.float32)
-            compared.append((measures, of_names, np.vstack([of_entities, centres[found] @ own_vectors[wording]])))
-        measures, of_names, of_entities = map(np.array, zip(*compared, strict=True))
-        features, nearest = _of_entities(measures, of_names, of_entities, firsts, is_name)
-        yield features, texts[nearest]
-
-
-def _runs(offsets: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The owners' items, and where each owner's begin among them."""
-    starts, ends = offsets[owners], offsets[owners + 1]
-    return spans(starts, ends), np.cumsum(ends - starts) - (ends - starts)
+    def _compared(
+        self, terms: np.ndarray, place: int, entities: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For rows whose terms' wordings at one `place` have as many words."""
+        wordings, count = self._wordings, len(self._names.texts)
+        texts, firsts = runs(self._names.offsets, entities)
+        distinct, of_row = np.unique(terms, return_inverse=True)
+        owners, own = of_row.repeat(np.diff(firsts, append=len(texts))), wordings.offsets[distinct] + place
+        asked = [
+            Asked(count + at, wordings.texts[at], wordings.heads[term]) for at, term in zip(own, distinct, strict=True)
+        ]
+        of_names, of_entities = self._pairs.compare(asked, Others(texts, owners, self._names.is_name[texts], firsts))
+        encoded = np.vecdot(self._vectors[texts], self._own_vectors[own[owners]])
+        static = (
+            encoded if wordings.vectors is None else np.vecdot(self._static[texts], self._static[count + own[owners]])
+        )
+        trigrams = (self._trigrams[texts] * self._trigrams[count + own[owners]]).sum(1)
+        measures = np.array([encoded, static, trigrams, of_names[0], (2 * encoded + trigrams + of_names[0]) / 4])
+        return (
+            measures,
+            of_names,
+            np.vstack([of_entities, np.vecdot(self._centres[entities], self._own_vectors[own[of_row]])]),
+        )
 
 
 def _of_entities(

@@ -4,12 +4,14 @@ Words pair at four levels, each of which includes the last: one stem, spelt alik
 meaning.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from denota.encoders.backend import unit
+from denota.kg.indexes.arrays import runs
 from denota.kg.indexes.spelling import Worded, spelt_alike
 from denota.kg.snapshot import Snapshot
 from denota.linking.identity.negation import polarity
@@ -33,6 +35,23 @@ _UNRELATED = 0.25  # The cosine of two words that have nothing to do with each o
 _LONGEST_RUN = 5
 
 
+class Asked(NamedTuple):
+    """One wording of a term."""
+
+    number: int  # Among the worded texts.
+    text: str
+    head: str
+
+
+class Others(NamedTuple):
+    """The texts that some wordings are compared with, by wording and then by entity."""
+
+    texts: np.ndarray
+    owners: np.ndarray  # The position of each one's wording.
+    is_name: np.ndarray  # Or else a parent's label.
+    firsts: np.ndarray  # Where each entity's begin.
+
+
 class WordPairs:
     def __init__(self, snapshot: Snapshot, worded: Worded, is_cut: Callable[[str], bool]) -> None:
         self._worded, self._is_cut, words = worded, is_cut, worded.words
@@ -51,101 +70,108 @@ class WordPairs:
         self.sums = snapshot.static_embeddings.encoder.sums(words)
         self._vectors = unit(self.sums) * ~self._is_number[:, None]
 
-    def compare(
-        self,
-        asked: int,
-        text: str,
-        head: str,
-        tokens: np.ndarray,
-        starts: np.ndarray,
-        firsts: np.ndarray,
-        is_name: np.ndarray,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """A `text`, numbered `asked`, against others: `OF_A_NAME` for each, and `OF_AN_ENTITY` for each group.
+    def compare(self, asked: Sequence[Asked], others: Others) -> tuple[np.ndarray, np.ndarray]:
+        """`OF_A_NAME` for each of the `others`, and `OF_AN_ENTITY` for each entity. The `asked` are equally long."""
+        worded, owners = self._worded, others.owners
+        positions, starts = runs(worded.offsets, others.texts)
+        tokens, sizes = worded.tokens[positions], np.diff(starts, append=len(positions))
+        own = worded.tokens[runs(worded.offsets, np.array([one.number for one in asked]))[0]].reshape(len(asked), -1).T
+        words, first_texts = self._words[own.T].tolist(), owners.searchsorted(np.arange(len(asked)))
+        bounds = list(pairwise([*starts[first_texts].tolist(), len(tokens)]))
+        by_token = own[:, owners.repeat(sizes)]
+        fits = self._fits(by_token, tokens)  # By level, word of the term and token.
+        initials = self._initials[tokens].tobytes().decode("utf-32-le")
+        for some, (start, end) in zip(words, bounds, strict=True):
+            for rows, columns in self._runs(some, tokens[start:end], initials[start:end], starts, start):
+                fits[_ABBREVIATION, rows, start:end][:, columns] = _ABBREVIATED
+        for level in range(1, len(_LEVELS)):
+            np.maximum(fits[level], fits[level - 1], out=fits[level])
 
-        The texts' `tokens` begin at `starts`, and the groups at the texts `firsts`. What is no name is a parent's.
-        """
-        own = self._worded.tokens[slice(*self._worded.offsets[asked : asked + 2])]
-        words, sizes = self._words[own].tolist(), np.diff(starts, append=len(tokens))
-        fits = self._fits(own, words, tokens, starts)  # By level, word of the term and token.
         of_term, of_name = np.maximum.reduceat(fits, starts, 2), fits.max(1)
-        weights, others = self._weights[own], self._weights[tokens]
-        excluded = np.zeros(len(own), bool)
-        if negates := self._negates[own].any():
-            excluded = np.isin(stems(words, self._language), list(polarity(text, self._language).negated))
-        weights = np.where(excluded, weights / 4, weights)
-        shares = weights / weights.sum()
-        term_paired = shares @ of_term
-        name_paired = np.add.reduceat(of_name * others, starts, 1) / np.add.reduceat(others, starts)
+        excluded, negates = self._excluded(asked, own)[:, owners], self._negates[own].any(0)[owners]
+        weights, of_tokens = self._weights[own[:, owners]] / (1 + 3 * excluded), self._weights[tokens]
+        shares = (weights / weights.sum(0)).astype(np.float32)
+        term_paired = (shares * of_term).sum(1)
+        name_paired = np.add.reduceat(of_name * of_tokens, starts, 1) / np.add.reduceat(of_tokens, starts)
         paired = (2 * term_paired * name_paired / (term_paired + name_paired + 1e-6))[_SPELLING:].mean(0)
 
-        loose, is_number = of_term[_ABBREVIATION], self._is_number[own]
+        loose, is_number = of_term[_ABBREVIATION], self._is_number[own[:, owners]]
         left, numbers = 1 - of_name[_ABBREVIATION], self._is_number[tokens]
         extra, extra_numbers, negations = np.add.reduceat(
             np.stack([left * ~numbers, left * numbers, self._negates[tokens]]), starts, 1
         )
-        running = np.zeros(len(tokens), np.float32)
-        running[:-1] = (fits[_ABBREVIATION, :-1, :-1] * fits[_ABBREVIATION, 1:, 1:]).max(0, initial=0)
-        running[starts[1:] - 1] = 0
+        running, swapped = self._neighbours(fits[_ABBREVIATION], by_token, tokens, starts)
+        heads = np.array(
+            [some.index(one.head) if one.head in some else -1 for one, some in zip(asked, words, strict=True)]
+        )
         of_a_name = np.vstack(
             [
                 *(paired, term_paired, name_paired),
-                ((1 - of_term) * weights[:, None]).max(1),
-                np.maximum.reduceat((1 - of_name) * others, starts, 1),
-                of_term[:, words.index(head) if head in words else -1],
+                ((1 - of_term) * weights).max(1),
+                np.maximum.reduceat((1 - of_name) * of_tokens, starts, 1),
+                of_term[:, heads[owners], np.arange(len(owners))],
                 of_name[:, starts + sizes - 1],
-                np.log1p([~is_number @ (1 - loose), extra, is_number @ (1 - loose), extra_numbers]),
+                np.log1p([(~is_number * (1 - loose)).sum(0), extra, (is_number * (1 - loose)).sum(0), extra_numbers]),
                 (negations > 0) != negates,
-                np.add.reduceat(running, starts) / np.maximum(np.minimum(sizes, len(own)) - 1, 1),
-                self._has_swapped(own, tokens, starts),
-                self._has_opposite(words, tokens, starts, of_term[_STEM]),
-                of_term[_SPELLING, excluded].max(0, initial=0) * (negations == 0),
-                shares @ (loose.max(1, keepdims=True) - loose),
+                running / np.maximum(np.minimum(sizes, len(own)) - 1, 1),
+                swapped,
+                (np.maximum.reduceat(self._opposed(words, tokens, bounds), starts, 1) * (1 - of_term[_STEM])).max(0),
+                (of_term[_SPELLING] * excluded).max(0) * (negations == 0),
+                (shares * (np.maximum.reduceat(loose, first_texts, 1)[:, owners] - loose)).sum(0),
                 np.log(sizes),
             ],
             dtype=np.float32,
         )
-        in_any = (shares @ np.maximum.reduceat(found, firsts, 2) for found in (of_term * is_name, of_term))
-        return of_a_name, np.vstack(list(in_any))
+        in_any = (np.maximum.reduceat(found, others.firsts, 2) for found in (of_term * others.is_name, of_term))
+        return of_a_name, np.vstack([(shares[:, others.firsts] * found).sum(1) for found in in_any])
 
-    def _has_swapped(self, own: np.ndarray, tokens: np.ndarray, starts: np.ndarray) -> np.ndarray:
-        """Whether a name has two of the term's numbers side by side in the other order: `12 x 10` for `10 x 12`."""
-        found = np.zeros(len(tokens), bool)
-        for first, second in pairwise(own.tolist()):
-            if first != second and self._is_number[first] and self._is_number[second]:
-                found[1:] |= (tokens[:-1] == second) & (tokens[1:] == first)
-        found[starts] = False
-        return np.maximum.reduceat(found, starts)
+    def _fits(self, own: np.ndarray, tokens: np.ndarray) -> np.ndarray:
+        distinct, inverse = np.unique(own.astype(np.int64) * len(self._words) + tokens, return_inverse=True)
+        first, second = np.divmod(distinct, len(self._words))
+        lengths, are_words = self._lengths[second], ~self._is_number[first] & ~self._is_number[second]
+        spelt = spelt_alike(self._words[first].tolist(), self._words[second].tolist(), self._lengths[first], lengths)
+        asked, of_pair = np.unique(first, return_inverse=True)
+        is_cut = np.array(list(map(self._is_cut, self._words[asked])))[of_pair]
+        abbreviated = spelt.shortens * np.where(is_cut, _ABBREVIATED, 0.3)
+        abbreviated += spelt.lengthens * np.where(self._lacks_vowels[second], _ABBREVIATED, 0.4 * (lengths < 5))
+        cosines = np.vecdot(self._vectors[first], self._vectors[second])
+        levels = [self._stems[first] == self._stems[second], spelt.alike * are_words, abbreviated * are_words]
+        return np.stack([*levels, (cosines - _UNRELATED) / (1 - _UNRELATED)], dtype=np.float32)[
+            :, inverse.reshape(own.shape)
+        ]
 
-    def _has_opposite(self, words: list[str], tokens: np.ndarray, starts: np.ndarray, paired: np.ndarray) -> np.ndarray:
-        found, numbers = np.zeros(len(starts)), self._worded.numbers
-        for word, has_word in zip(words, paired, strict=True):
-            for other in (numbers[other] for other in opposites(word) if other in numbers and other not in words):
-                found = np.maximum(found, np.maximum.reduceat(tokens == other, starts) * (1 - has_word))
+    def _excluded(self, asked: Sequence[Asked], own: np.ndarray) -> np.ndarray:
+        """The words that each term negates."""
+        found = np.zeros(own.shape, bool)
+        for at in np.flatnonzero(self._negates[own].any(0)).tolist():
+            negated = polarity(asked[at].text, self._language).negated
+            found[:, at] = [stem in negated for stem in stems(self._words[own[:, at]].tolist(), self._language)]
         return found
 
-    def _fits(self, own: np.ndarray, words: list[str], tokens: np.ndarray, starts: np.ndarray) -> np.ndarray:
-        distinct, inverse = np.unique(tokens, return_inverse=True)
-        lengths = self._lengths[distinct]
-        spelt = spelt_alike(words, self._words[distinct].tolist(), lengths)
-        are_words = ~self._is_number[own, None] & ~self._is_number[distinct]
-        is_cut = np.array(list(map(self._is_cut, words)))[:, None]
-        abbreviated = spelt.shortens * np.where(is_cut, _ABBREVIATED, 0.3)
-        abbreviated += spelt.lengthens * np.where(self._lacks_vowels[distinct], _ABBREVIATED, 0.4 * (lengths < 5))
-        meaning = (self._vectors[own] @ self._vectors[distinct].T - _UNRELATED) / (1 - _UNRELATED)
-        levels = [self._stems[own, None] == self._stems[distinct], spelt.alike * are_words, abbreviated * are_words]
-        fits = np.stack([*levels, meaning], dtype=np.float32)[:, :, inverse]
-        for rows, columns in self._runs(words, is_cut[:, 0], tokens, starts):
-            fits[_ABBREVIATION, rows, columns] = _ABBREVIATED
-        for level in range(1, len(_LEVELS)):
-            np.maximum(fits[level], fits[level - 1], out=fits[level])
-        return fits
+    def _neighbours(
+        self, fits: np.ndarray, own: np.ndarray, tokens: np.ndarray, starts: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For each name, how many neighbours the term has in that order, and whether it has `10 x 12` for `12 x 10`."""
+        found, numbers = np.zeros((2, len(tokens)), np.float32), self._is_number[tokens]
+        found[0, 1:] = (fits[:-1, :-1] * fits[1:, 1:]).max(0, initial=0)
+        turned = ((own[:-1, 1:] == tokens[1:]) & (own[1:, :-1] == tokens[:-1])).any(0)
+        found[1, 1:] = turned & numbers[1:] & numbers[:-1] & (tokens[1:] != tokens[:-1])
+        found[:, starts] = 0
+        return np.add.reduceat(found[0], starts), np.maximum.reduceat(found[1], starts)
+
+    def _opposed(self, words: list[list[str]], tokens: np.ndarray, bounds: list[tuple[int, int]]) -> np.ndarray:
+        found, numbers = np.zeros((len(words[0]), len(tokens)), bool), self._worded.numbers
+        for some, (start, end) in zip(words, bounds, strict=True):
+            for at, word in enumerate(some):
+                for other in (other for other in opposites(word) if other in numbers and other not in some):
+                    found[at, start:end] |= tokens[start:end] == numbers[other]
+        return found
 
     def _runs(
-        self, words: list[str], is_cut: np.ndarray, tokens: np.ndarray, starts: np.ndarray
+        self, words: list[str], tokens: np.ndarray, initials: str, starts: np.ndarray, offset: int
     ) -> Iterator[tuple[slice, slice | np.ndarray]]:
         """Where one word on either side is several on the other: joined, or as their initials."""
-        numbers, initials = self._worded.numbers, self._initials[tokens].tobytes().decode("utf-32-le")
+        numbers = self._worded.numbers
         for at, word in enumerate(words):
             if not word.isalpha():
                 continue
@@ -157,8 +183,11 @@ class WordPairs:
                 if word[:cut] in numbers and word[cut:] in numbers:
                     (joins,) = ((tokens[:-1] == numbers[word[:cut]]) & (tokens[1:] == numbers[word[cut:]])).nonzero()
                     yield slice(at, at + 1), np.concatenate([joins, joins + 1])
-            start = initials.find(word) if is_cut[at] and len(word) > 1 else -1
+            start = initials.find(word) if len(word) > 1 and self._is_cut(word) else -1
             while start >= 0:
-                if starts.searchsorted(start, "right") == starts.searchsorted(start + len(word)):  # Within one name.
+                is_in_one_name = starts.searchsorted(offset + start, "right") == starts.searchsorted(
+                    offset + start + len(word)
+                )
+                if is_in_one_name:
                     yield slice(at, at + 1), slice(start, start + len(word))
                 start = initials.find(word, start + 1)
