@@ -48,6 +48,9 @@ def linking(options, scratch):
         (scratch / name).write_text("\n".join(part), encoding="utf-8")
     peer = [options.peers, Path(__file__).with_name("linking_peers.py")]
 
+    for file in filter(Path.is_file, kb.folder.rglob("*")):
+        if file.suffix in (".npy", ".sst"):  # The peers have all their data in memory, so ours is read in too.
+            file.read_bytes()
     for method in ("auto", "redirect"):
         kb.link(terms[:WARM_UP], method=method)
         started = time.perf_counter()

@@ -2,7 +2,7 @@
 
     python benchmarks/ontology_ablation.py --data DIR --work DIR --weights FILE
 
-The shipped ranker has seen KnowRob's gold, so `--weights` must come from `fit_linker.py` with that set left out.
+The shipped ranker has seen KnowRob's gold, so `--weights` must come from `fit_linker.py` with `--leave-out knowrob`.
 """
 
 import argparse
