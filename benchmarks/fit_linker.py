@@ -6,6 +6,7 @@ python benchmarks/fit_linker.py --data DIR --work DIR [--leave-out FAMILY --outp
 import argparse
 import copy
 import random
+import shutil
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -46,6 +47,7 @@ class Lists:
 
     def __init__(self, options):
         self.data, self.scratch = options.data, options.work / "altered"
+        shutil.rmtree(self.scratch, ignore_errors=True)  # Its indexes are of the names that an earlier run drew.
         self.snapshot = cache(lambda name: knowledge_base(options, name).snapshot())
 
     def of_senses(self):

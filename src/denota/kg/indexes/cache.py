@@ -57,7 +57,7 @@ class IndexCache:
         folder = self.writable_folder() / folder.name
         with exclusive(folder.with_name(f"{name}.lock"), f"indexing {name}"):
             if _load(folder) is None:
-                log.info("Indexing %s", name)
+                log.info("Indexing %s", name.removeprefix(self._prefix))
                 with staged(folder) as scratch:
                     for key, array in build():
                         _save(scratch / f"{key}.npy", np.asarray(array, order="C"))

@@ -168,7 +168,7 @@ class Identity:
         if naming.kind == NameKind.NARROW_ALIAS:
             return Verdict("broader", "the knowledge base gives this name to a kind of it", binding=True)
         if naming.kind == NameKind.TAUGHT_NARROW:
-            return Verdict("broader", "it was taught as a kind of it", binding=True)
+            return Verdict("broader", "a person linked that only as a kind of it", binding=True)
         if naming.kind == NameKind.LOOSE_ALIAS:
             return Verdict("related", "the knowledge base does not give this as an exact name", binding=True)
         if naming.kind == NameKind.REDIRECT:

@@ -101,6 +101,9 @@ class JointLinker:
         if shared.any():
             from_context[shared] = context_odds(weights, matrix[shared], table.terms[shared], right[shared])
         right = _with_given(table, right) if self._retrievers else right
+        # The ranker is blind to case, so it can't see that `nM` fits one symbol where others were ruled out.
+        spelt = np.array([-1 if c.sole_symbol is None else c.sole_symbol for c in contests])[table.terms]
+        right = np.where((table.entities == spelt) & (right > 0.5), (1 + right) / 2, right)
         is_wider = _is_wider(table, exact / right.clip(1e-9))
         bounds = table.terms.searchsorted(np.arange(len(terms) + 1))
         for term, contest, scope, (start, end) in zip(terms, contests, scopes, pairwise(bounds), strict=True):

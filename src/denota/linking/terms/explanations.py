@@ -41,7 +41,7 @@ def route(catalog: Catalog, match: Match | None, entity: int, nearest_name: str)
     if match.kind == NameKind.IN_GLOSS:
         return f"{what} is a name that the gloss gives"
     if match.kind in (NameKind.TAUGHT, NameKind.TAUGHT_NARROW):
-        return f"{what} matches {match.name!r}, which training was taught"
+        return f"{what} matches the taught term {match.name!r}"
     return f"{what} matches the {'name' if match.kind == NameKind.LABEL else 'alias'} {match.name!r}"
 
 

@@ -34,6 +34,13 @@ class Contest:
         is_whole = not (naming.asked.qualifier or naming.named.qualifier or naming.asked.is_synonym)
         return entity if is_stated and is_whole else None
 
+    @property
+    def sole_symbol(self) -> int | None:
+        """The sole bearer, if it has the term letter for letter, and others that have it in another case are out."""
+        entity = self.sole_bearer
+        is_exact = entity is not None and self.namesakes[entity][0].comparison.fit == Fit.EXACT
+        return entity if is_exact and any("letter case" in reason for reason in self.ruled_out.values()) else None
+
 
 def narrowed(
     snapshot: Snapshot, identity: Identity, term: Term, found: dict[int, list[Naming]], permitted: Container[int]

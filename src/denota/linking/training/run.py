@@ -94,7 +94,8 @@ def _train_linker(snapshot: Snapshot, options: TrainOptions, answers: Sequence[Q
             write_training(run, snapshot, outcome.lessons, outcome.weights)
             _publish(snapshot, trained.LINKER, run, {}, report := replace(report, kept=True))
     trained.sweep_lesson_indexes(snapshot.folder)
-    as_trained(snapshot)[0].name_vectors()  # So that the first link need not wait for the indexes.
+    taught = as_trained(snapshot)[0]
+    _ = taught.names, taught.static_embeddings, taught.name_vectors()  # So that the first link need not wait for these.
     return report
 
 

@@ -16,7 +16,7 @@ from denota.records import Link, Term
 from denota.server.api.schemas import Name, Strict, Text
 from denota.text import name_key
 
-MATCH_CONFIDENCE = 0.8
+MATCH_CONFIDENCE = 0.9
 
 # OpenRefine preselects the type that most candidates have. Every candidate has this one, which filters nothing.
 ANY_TYPE = {"id": PREFIXES["owl"] + "Thing", "name": "Anything"}
