@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from denota.kg.embeddings import EmbeddingField, as_encoded
 from denota.kg.indexes.arrays import Named, Postings, Strings, best
 from denota.kg.indexes.cache import Arrays
 from denota.kg.indexes.catalog import Catalog
+from denota.kg.indexes.vectors import VectorIndex
 from denota.text import pieces, stems
 
 if TYPE_CHECKING:
@@ -87,10 +89,11 @@ def index_name_search(catalog: Catalog, language: str) -> Named:
 
     rows, total = _distinct_names(catalog, language), len(catalog.names)
     worded = Worded(catalog.names[row] for row in rows)
-    sample = worded if rows else Worded(catalog.names[row] for row in range(0, total, total // _SAMPLE + 1))
+    trigrams, sampled = worded.trigrams(), range(0, total, total // _SAMPLE + 1)
+    sample = trigrams if rows else Worded(catalog.names[row] for row in sampled).trigrams()
     yield "rows", np.array(rows, np.int32)
-    yield "trigram_weights", (weights := rarities(sample.trigrams()))
-    yield from _postings("by_trigram", unit_rows(worded.trigrams(), weights))
+    yield "trigram_weights", (weights := rarities(sample))
+    yield from _postings("by_trigram", unit_rows(trigrams, weights))
 
     order = sorted(range(len(worded.words)), key=worded.words.__getitem__)
     counts = worded.counts[:, order]
@@ -98,7 +101,7 @@ def index_name_search(catalog: Catalog, language: str) -> Named:
     yield "word_weights", (weights := rarities(counts))
     yield from _postings("by_word", unit_rows(counts, weights))
     initials = "".join([worded.words[token][:1] or " " for token in worded.tokens.tolist()])
-    runs = zip(worded.offsets[:-1].tolist(), worded.offsets[1:].tolist(), strict=True)
+    runs = pairwise(worded.offsets.tolist())
     yield from Postings.pack("by_initials", ([initials[start:end]] * (end - start > 1) for start, end in runs))
 
 
@@ -122,13 +125,10 @@ def _postings(name: str, vectors: "csr_array") -> Named:
 class NameVectors:
     def __init__(self, arrays: Arrays, model: str) -> None:
         self.rows, self.matrix, self._model = arrays["rows"], arrays["matrix"], model
+        self.nearest = VectorIndex(arrays).nearest
 
     def encode(self, names: Sequence[str]) -> np.ndarray:
         return text_encoder(self._model).encode(list(map(as_encoded, names)))
-
-    def nearest(self, queries: np.ndarray, count: int) -> Iterator[np.ndarray]:
-        for at in range(0, len(queries), 2 * _AT_ONCE):
-            yield from (best(cosines, count) for cosines in queries[at : at + 2 * _AT_ONCE] @ self.matrix.T)
 
 
 def index_name_vectors(rows: np.ndarray, field: EmbeddingField) -> Named:
