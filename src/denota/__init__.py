@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from denota.errors import DenotaError, InputError, KnowledgeBaseError, ModelError, ServiceError
 
 if TYPE_CHECKING:
-    from denota.api import KnowledgeBase
+    from denota.api import KnowledgeBase, align
     from denota.encoders.ray import on_ray
     from denota.kg.saved.reviews import Review
     from denota.linking.protocols import Linker, Reranker, Retriever
@@ -32,9 +32,10 @@ __all__ = [
     "Tag",
     "TagInput",
     "Term",
+    "align",
     "on_ray",
 ]
-_MODULES = {"KnowledgeBase": "api", "on_ray": "encoders.ray", "Review": "kg.saved.reviews"}
+_MODULES = {"KnowledgeBase": "api", "align": "api", "on_ray": "encoders.ray", "Review": "kg.saved.reviews"}
 _MODULES |= dict.fromkeys(("Linker", "Reranker", "Retriever"), "linking.protocols")
 
 

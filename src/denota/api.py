@@ -17,7 +17,9 @@ from denota.kg.saved.reviews import Review
 from denota.kg.snapshot import Snapshot
 from denota.kg.store.manifest import Manifest
 from denota.linking.options import (
+    AlignFileOptions,
     AlignOptions,
+    CheckOptions,
     EvaluateOptions,
     ExportOptions,
     LinkFileOptions,
@@ -138,23 +140,18 @@ class KnowledgeBase:
         `name` says which list this is. Its reviews are applied, and `save` replaces its saved links.
         An rdflib Graph or an owlready2 ontology is linked as `link_file` links an ontology.
         """
-        from denota.linking.documents import link_document
-
         if is_graph(terms):
             return self.link_file(terms, **options)
         refuse(ReadOptions, options, "a list of terms")
         listed = [term if isinstance(term, Term) else Term(_text(term)) for term in _many(terms)]
         document, linking = Document(saved.list_name(options.get("name"), listed), [listed]), _linking(options)
-        return Links(document.name, link_document(self.snapshot(), document, linking, options.get("save", False)))
+        return _linked(self.snapshot(), document, linking, options)
 
     @with_options
     def link_file(self, path: Place | None, **options: Unpack[LinkFileOptions]) -> Links:
         """Link a text file, a table or an ontology, as the list named after the file. `-` is standard input."""
-        from denota.linking.documents import link_document
-
         snapshot, linking = self.snapshot(), _linking(options)
-        document = read_document(path, snapshot.settings, options, options.get("name"))
-        return Links(document.name, link_document(snapshot, document, linking, options.get("save", False)))
+        return _linked(snapshot, read_document(path, snapshot.settings, options, options.get("name")), linking, options)
 
     @with_options
     def stream_links(self, path: Place | None, **options: Unpack[StreamOptions]) -> Iterator[Link]:
@@ -174,7 +171,7 @@ class KnowledgeBase:
         from denota.linking.documents import align
 
         name = options.get("name") or other.folder.resolve().name
-        return Links(name, align(self.snapshot(), other.snapshot(), name, _linking(options)))
+        return align(self.snapshot(), other.snapshot(), name, _linking(options), options.get("check", False))
 
     @with_options
     def export(self, source: Any, output: "Output", **options: Unpack[ExportOptions]) -> Links | Tags:
@@ -185,6 +182,7 @@ class KnowledgeBase:
         """
         from denota.linking.export import export
 
+        _require_reasoner(options)
         return export(self.snapshot(), source, output, options)
 
     @with_options
@@ -339,8 +337,38 @@ class KnowledgeBase:
         self.close()
 
 
+@with_options
+def align(source: Any, target: Any, output: "Output | None" = None, **options: Unpack[AlignFileOptions]) -> Links:
+    """Match one ontology to another. Each is a file, a graph or a knowledge base, and neither is changed.
+
+    With `output`, the result is also written, as `KnowledgeBase.export` writes it.
+    """
+    from denota.linking.matching.alignment import align
+
+    _require_reasoner(options)
+    sides = (side.folder if isinstance(side, KnowledgeBase) else side for side in (source, target))
+    return align(next(sides), next(sides), output, options)
+
+
+def _linked(snapshot: Snapshot, document: Document, linking: LinkOptions, options: LinkFileOptions) -> Links:
+    from denota.linking.documents import as_result, link_document
+
+    if options.get("check") and not document.outline:
+        refuse(CheckOptions, options, "a list or table")
+    links = link_document(snapshot, document, linking, options.get("save", False))
+    return as_result(snapshot, document, links, options.get("check", False))
+
+
 def _linking(options: Mapping[str, Any]) -> LinkOptions:
+    _require_reasoner(options)
     return for_method(LinkOptions, options)
+
+
+def _require_reasoner(options: Mapping[str, Any]) -> None:
+    if options.get("check"):
+        from denota.ontologies.reasoning import check_reasoner
+
+        check_reasoner()
 
 
 def _subset(folder: Place, terms: Any, options: CutOptions) -> "SubsetBuild":

@@ -9,6 +9,7 @@ from denota.errors import InputError
 
 MAX_TERM_CHARACTERS = 1000
 TOO_UNLIKELY = "no candidate is likely enough"
+STATED = "stated"  # The method of a link that an ontology has in its own file.
 Relation = Literal["same", "broader", "related"]
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = 80
@@ -58,6 +59,7 @@ class Link:
     evidence: str = ""  # How the entity was reached, or why there is no link.
     candidates: list[Candidate] = field(default_factory=list)
     reviewed: bool = False
+    close: bool = False  # It is `related` only because another class has the identity with this entity.
     # Whether constraints or context, and not mere popularity, chose the entity among any that share its name.
     singled_out: bool = field(default=False, repr=False, compare=False)
 

@@ -39,7 +39,7 @@ class Command:
         return self.add("--ray", metavar="ADDRESS", help="encode on the Ray cluster at this address")
 
     def format(self, *more: str) -> "Command":
-        default, help = "table" if sys.stdout.isatty() else "tsv", "default: table on a terminal, else tsv"
+        default, help = usual_format(), "default: table on a terminal, else tsv"
         return self.add("--format", choices=[*ROW_FORMATS, *more], default=default, help=help)
 
     def options(self, *groups: type, but: Container[str] = ()) -> "Command":
@@ -77,6 +77,10 @@ def _pair(argument: str) -> tuple[str, Path]:
     if not (iri and path):
         raise ArgumentTypeError("expected IRI=PATH, such as package://knowrob/=src/knowrob")
     return iri, Path(path).expanduser()
+
+
+def usual_format() -> str:
+    return "table" if sys.stdout.isatty() else "tsv"
 
 
 def open_kb(arguments: Namespace) -> "KnowledgeBase":

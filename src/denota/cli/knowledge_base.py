@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 import denota
-from denota.cli.common import Command, log, open_kb
+from denota.cli.common import Command, log, open_kb, usual_format
 from denota.errors import InputError
 from denota.io.rows import write_rows
 from denota.kg.options import BuildOptions, VocabularyOptions
@@ -52,8 +52,9 @@ def download(arguments: Namespace, options: Any) -> None:
     """download DBpedia's dumps, and build from all or part"""
     if arguments.dry_run:
         files = denota.KnowledgeBase.dump_files(arguments.kb, terms=arguments.terms, **options)
-        format = "table" if sys.stdout.isatty() else "tsv"
-        write_rows((file._asdict() for file in files), format, sys.stdout, ["dataset", "version", "bytes", "url"])
+        write_rows(
+            (file._asdict() for file in files), usual_format(), sys.stdout, ["dataset", "version", "bytes", "url"]
+        )
     else:
         _log_built(denota.KnowledgeBase.download(arguments.kb, terms=arguments.terms, **options), arguments.kb)
 

@@ -8,20 +8,29 @@ from pathlib import Path
 from typing import Any
 
 import denota
-from denota.cli.common import Command, log, open_kb, print_results, print_turtle
-from denota.errors import ServiceError
-from denota.io.rows import write_rows
+from denota.cli.common import Command, log, open_kb, print_results, print_turtle, usual_format
+from denota.errors import DenotaError, InputError, ServiceError
+from denota.io.rows import ROW_FORMATS, write_rows
 from denota.linking.options import (
     LINK_METHODS,
+    AlignFileOptions,
     AlignOptions,
     BatchOptions,
+    CheckOptions,
     EvaluateOptions,
     LinkOptions,
     SaveOptions,
     compared,
 )
-from denota.ontologies.options import AxiomOptions, OntologyOptions, OutputOptions, SightingOptions, TableOptions
-from denota.options import declared
+from denota.ontologies.options import (
+    FORMATS,
+    AxiomOptions,
+    OntologyOptions,
+    OutputOptions,
+    SightingOptions,
+    TableOptions,
+)
+from denota.options import declared, refuse
 
 _TABLE_COLUMNS = ["term", "iri", "relation", "confidence"]
 _READING = (TableOptions, OntologyOptions, SightingOptions)
@@ -32,10 +41,18 @@ def add_commands(commands: Any) -> None:
     command = Command(commands, link).add(
         "file", metavar="FILE", nargs="?", help="a list, table or ontology (default: stdin)"
     )
-    command.kb().format("turtle").options(SaveOptions, LinkOptions, *_READING)
+    command.kb().format("turtle").options(SaveOptions, LinkOptions, CheckOptions, *_READING)
 
-    command = Command(commands, align).kb(required=True).format().options(AlignOptions, but=["explain"])
-    command.add("--to", required=True, metavar="KB", help="the knowledge base to link to, which names the list")
+    sides = "an ontology or a knowledge base"
+    command = Command(commands, align).add("source", metavar="SOURCE", nargs="?", help=sides)
+    command.add("target", metavar="TARGET", nargs="?", help=sides)
+    command.add("-o", "--output", metavar="OUT", help="the file to write, such as mappings.sssom.tsv")
+    command.add(
+        "--format", choices=list(dict.fromkeys([*ROW_FORMATS, *FORMATS])), help="default: by the output's ending"
+    )
+    command.add("--kb", help="in place of SOURCE: a knowledge base, in which the links are saved")
+    command.add("--to", metavar="KB", help="with --kb: the knowledge base to link to, which names the list")
+    command.options(OntologyOptions, AlignFileOptions, but=["explain", "format"])
 
     command = Command(commands, review).add("mappings", metavar="MAPPINGS", help="an SSSOM/TSV or Alignment file").kb()
     command.add("--name", required=True, help="the list that they are for, such as knowrob.owl")
@@ -62,7 +79,7 @@ def link(arguments: Namespace, options: Any) -> None:
     if file == "-" and sys.stdin.isatty():
         log.warning("Type one term on each line, then Ctrl-D")
     with open_kb(arguments) as kb:
-        streams = arguments.method in (None, "auto") and not arguments.save and format != "turtle"
+        streams = arguments.method in (None, "auto") and not (arguments.save or arguments.check) and format != "turtle"
         try:
             links: Any = kb.stream_links(file, **options) if streams else kb.link_file(file, **options)
         except ServiceError as error:
@@ -77,12 +94,29 @@ def link(arguments: Namespace, options: Any) -> None:
         write_rows(_explanations(_logged(links)), format, sys.stdout)
     else:
         print_results(_logged(links), format, _TABLE_COLUMNS)
+    _report_check(arguments, links)
 
 
 def align(arguments: Namespace, options: Any) -> None:
-    """link a knowledge base's own entities to another's, and save that"""
-    with open_kb(arguments) as kb, denota.KnowledgeBase(arguments.to) as other:
-        print_results(_logged(kb.align(other, **options)), arguments.format, _TABLE_COLUMNS)
+    """match one ontology or knowledge base to another"""
+    given = [bool(value) for value in (arguments.source, arguments.target, arguments.kb, arguments.to)]
+    is_written = arguments.output or arguments.format not in (None, *ROW_FORMATS)
+    if given == [False, False, True, True] and not is_written:
+        refuse(AlignFileOptions, options, "links that are saved", but=declared(AlignOptions))
+        with open_kb(arguments) as kb, denota.KnowledgeBase(arguments.to) as other:
+            links = kb.align(other, **options)
+    elif given == [True, True, False, False]:
+        output = (sys.stdout.buffer if arguments.output in (None, "-") else arguments.output) if is_written else None
+        links = denota.align(
+            arguments.source, arguments.target, output, format=arguments.format if output else None, **options
+        )
+    else:
+        raise InputError("give SOURCE and TARGET, with -o to write the result; or give --kb and --to, to save it")
+    if is_written:
+        deque(_logged(links), maxlen=0)
+    else:
+        print_results(_logged(links), arguments.format or usual_format(), _TABLE_COLUMNS)
+    _report_check(arguments, links)
 
 
 def review(arguments: Namespace, _: Any) -> None:
@@ -100,6 +134,7 @@ def export(arguments: Namespace, options: Any) -> None:
         )
     if results and isinstance(results[0], denota.Link):
         deque(_logged(results), maxlen=0)
+        _report_check(arguments, results)
     else:
         log.info("Tagged %s of %s", sum(tag.iri is not None for tag in results), len(results))
 
@@ -127,6 +162,16 @@ def _logged(links: Iterable[Any]) -> Iterator[Any]:
         yield link
     kinds = ", ".join(f"{relations[relation]:,} {relation}" for relation in ("same", "broader", "related"))
     log.info("Linked %s of %s terms (%s)", f"{relations.total() - relations[None]:,}", f"{relations.total():,}", kinds)
+
+
+def _report_check(arguments: Namespace, links: Any) -> None:
+    if not arguments.check:
+        return
+    for iri, causes in links.unsatisfiable.items():
+        log.warning("%s is unsatisfiable, because of:%s", iri, "".join(f"\n  {c.source} = {c.iri}" for c in causes))
+    if links.unsatisfiable:
+        raise DenotaError(f"unsatisfiable classes: {len(links.unsatisfiable):,}; reject one link of each cause")
+    log.info("The reasoner finds no class that the links make unsatisfiable")
 
 
 def _explanations(links: Iterable[Any]) -> Iterator[dict[str, Any]]:

@@ -72,7 +72,7 @@ def _link(snapshot: Snapshot, term: Any, context: Any) -> Link:
     if not isinstance(term, Literal) or not isinstance(context, Literal):
         raise InputError("the term and its context must be literals")
     asked = Term(term.value, language=term.language or "")
-    return link_terms(snapshot, [asked], {"context": context.value}, None)[0]
+    return link_terms(snapshot, [asked], {"context": context.value})[0]
 
 
 def _tag(snapshot: Snapshot, *things: Thing) -> Tag:

@@ -24,7 +24,7 @@ def check_output(output: Output, knowledge_base: Path, inputs: Iterable[Any] = (
     path = Path(output)
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"{path}: {'this is a folder' if path.is_dir() else 'its folder does not exist'}")
-    if path.resolve().is_relative_to(knowledge_base.resolve()):
+    if knowledge_base.is_dir() and path.resolve().is_relative_to(knowledge_base.resolve()):
         raise InputError(f"{path}: this is inside the knowledge base, whose files denota manages; write elsewhere")
     files = (Path(file) for file in inputs if isinstance(file, str | PathLike))
     if path.exists() and any(file.exists() and path.samefile(file) for file in files):

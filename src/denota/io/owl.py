@@ -1,4 +1,4 @@
-"""OWL's own syntaxes and OBO, which horned-owl translates, and the checks that make nested documents safe to parse."""
+"""OWL's own syntaxes, which horned-owl translates, and the checks that make nested documents safe to parse."""
 
 import re
 from itertools import accumulate
@@ -37,7 +37,7 @@ def parse_xml(content: bytes, path: Path) -> Any:
     # libxml2 refuses more than 256 levels of nesting, and entities that multiply the size of the document.
     parser = etree.XMLParser(resolve_entities="internal", no_network=True, load_dtd=False)
     try:
-        root = etree.fromstring(content.lstrip(), parser)
+        root = etree.fromstring(content.lstrip() if content.lstrip().startswith(b"<?xml") else content, parser)
     except etree.XMLSyntaxError as error:
         advice = ". Entities that name a file or URL are never read" if "not defined" in error.msg else ""
         raise InputError(f"{path}: not usable XML: {error.msg}{advice}") from error
@@ -51,9 +51,9 @@ def xml_bytes(root: Any, *, indent: bool = False) -> bytes:
     return etree.tostring(root.getroottree(), encoding="UTF-8", xml_declaration=True, pretty_print=indent)
 
 
-OwlSyntax = Literal["ofn", "owx", "obo"]
+OwlSyntax = Literal["ofn", "owx"]
 
-_NAMES = {"ofn": "OWL functional syntax", "owx": "OWL/XML", "obo": "OBO"}
+_NAMES = {"ofn": "OWL functional syntax", "owx": "OWL/XML"}
 
 
 def to_rdf_xml(content: bytes, syntax: OwlSyntax, path: Path, base: str) -> tuple[bytes, dict[str, str]]:

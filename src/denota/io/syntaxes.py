@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Literal, cast
 
 from pyoxigraph import Quad, RdfFormat, parse
 
 from denota.errors import InputError
-from denota.io.owl import OwlSyntax, check_brackets, check_triple_terms, parse_xml, to_rdf_xml, xml_bytes
+from denota.io.owl import OwlSyntax, check_brackets, check_triple_terms, parse_xml, to_rdf_xml
+from denota.io.rdf_xml import line_of_error, regularised, restored
 
-Syntax = RdfFormat | OwlSyntax
+Syntax = RdfFormat | OwlSyntax | Literal["obo", "obographs", "omn"]
 
 COMPRESSED = {".gz", ".bz2", ".bzip2", ".xz", ".zst"}
 SYNTAXES: dict[str, Syntax] = {
@@ -31,6 +32,7 @@ SYNTAXES: dict[str, Syntax] = {
     ".owx": "owx",
     ".ofn": "ofn",
     ".obo": "obo",
+    ".omn": "omn",
 }
 MAX_DOCUMENT_BYTES = 512 * 2**20  # For what must be read whole: any ontology, and XML, JSON-LD, OWL and OBO sources.
 MAX_LINE_BYTES = 16 * 2**20
@@ -43,6 +45,8 @@ _STARTS: dict[Syntax, re.Pattern[bytes]] = {
     RdfFormat.RDF_XML: re.compile(rb"\s*<(\?xml|!|[\w.-]+(:[\w.-]+)?\s)|\xff\xfe<|\xfe\xff\0<"),
     "ofn": re.compile(rb"(?:\s|#.*)*+(Prefix|Ontology)\s*\("),
     "obo": re.compile(rb"(?:\s|!.*)*+(format-version:|\[Term])"),
+    "omn": re.compile(rb"(?:\s|#.*)*+(Prefix|Ontology):"),
+    "obographs": re.compile(rb'\s*\{.*?"graphs"\s*:\s*\[', re.S),
     RdfFormat.JSON_LD: re.compile(rb"\s*(\[\s*)?\{"),
 }
 _TRIPLE_LINE = re.compile(rb"(<|_:).*\.\s*(#.*)?")
@@ -58,8 +62,15 @@ def syntax_suffix(path: Path) -> str:
     return (Path(path.stem) if path.suffix.lower() in COMPRESSED else path).suffix.lower()
 
 
+def is_rdf_file(path: Path) -> bool:
+    """In any RDF, OWL or OBO syntax. Other things are called `.json` too, so there the start decides."""
+    if syntax_suffix(path) == ".json" and path.is_file():
+        return bool(_STARTS["obographs"].match(head := read_head(path))) or b'"@context"' in head
+    return syntax_suffix(path) in SYNTAXES
+
+
 def syntax_of(path: Path) -> Syntax:
-    syntax = SYNTAXES[syntax_suffix(path)]
+    syntax = SYNTAXES.get(syntax_suffix(path), RdfFormat.RDF_XML)
     if syntax != RdfFormat.RDF_XML:
         return syntax
     head = read_head(path)
@@ -88,9 +99,7 @@ def read_quads(path: Path, base: str, on_bad_line: OnBadLine) -> Iterator[Quad]:
         syntax == RdfFormat.TURTLE and _is_dump(read_head(path))
     )
     if isinstance(syntax, str) or syntax in (RdfFormat.RDF_XML, RdfFormat.JSON_LD):
-        with errors_of(path):
-            content, syntax, _ = as_safe_rdf(read_whole(path), syntax, path, base)
-            yield from parse(content, syntax, base_iri=base)
+        yield from parse_document(read_whole(path), syntax, path, base, on_bad_line, {})
         return
     with opened(path) as file:
         yield from _by_line(file, syntax, base, on_bad_line) if by_line else parse_stream(file, syntax, base)
@@ -119,17 +128,45 @@ class _CheckedStream(io.RawIOBase):
         return self._unread.readinto(buffer)
 
 
-def as_safe_rdf(content: bytes, syntax: Syntax, path: Path, base: str) -> tuple[bytes, RdfFormat, dict[str, str]]:
+def parse_document(
+    content: bytes, syntax: Syntax, path: Path, base: str, on_bad_line: OnBadLine, prefixes: dict[str, str]
+) -> Iterator[Quad]:
+    """The statements of a whole document. Its prefixes are put in `prefixes`."""
+    with errors_of(path):
+        rdf, rdf_syntax, declared = _as_safe_rdf(content, syntax, path, base, on_bad_line)
+        try:
+            yield from restored(parser := parse(rdf, rdf_syntax, base_iri=base), rdf)
+        except SyntaxError as error:
+            if syntax != RdfFormat.RDF_XML:
+                raise
+            raise InputError(f"{path}, line {line_of_error(parse_xml(content, path), base)}: {error.msg}") from error
+        prefixes |= declared | parser.prefixes
+
+
+def _as_safe_rdf(
+    content: bytes, syntax: Syntax, path: Path, base: str, on_bad_line: OnBadLine
+) -> tuple[bytes, RdfFormat, dict[str, str]]:
     """A document in a form that Oxigraph can parse safely, and any prefixes that parsing will not report."""
-    if isinstance(syntax, str):
-        content, prefixes = to_rdf_xml(content, syntax, path, base)
-        return content, RdfFormat.RDF_XML, prefixes
+    if syntax in (RdfFormat.JSON_LD, "obographs"):
+        check_brackets(content.decode(), json=True)
+    match syntax:
+        case "omn":
+            raise ValueError(
+                "this is OWL's Manchester syntax, which denota does not read; save it as RDF/XML or Turtle"
+            )
+        case "obo" | "obographs":
+            from denota.io.obo import read_obo
+            from denota.io.obo_graphs import read_obo_graphs
+
+            axioms = (read_obo if syntax == "obo" else read_obo_graphs)(content, on_bad_line)
+            return axioms.n_triples(), RdfFormat.N_TRIPLES, axioms.prefixes
+        case "ofn" | "owx":
+            content, prefixes = to_rdf_xml(content, cast(OwlSyntax, syntax), path, base)
+            return content, RdfFormat.RDF_XML, prefixes
     if syntax == RdfFormat.RDF_XML:
         root = parse_xml(content, path)
-        return xml_bytes(root), syntax, {prefix or "": iri for prefix, iri in root.nsmap.items()}
-    if syntax == RdfFormat.JSON_LD:
-        check_brackets(content.decode(), json=True)
-    else:
+        return regularised(root), syntax, {prefix or "": iri for prefix, iri in root.nsmap.items()}
+    if syntax != RdfFormat.JSON_LD:
         check_triple_terms(content)
     return content, syntax, {}
 

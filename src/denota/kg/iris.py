@@ -31,6 +31,7 @@ SKOS = Namespace("skos")
 XSD = Namespace("xsd")
 
 ANCHOR_TEXT = Namespace("dbo").wikiPageWikiLinkText  # From a page to the words of a link that leads to it.
+IDENTITIES = (OWL.sameAs, SKOS.exactMatch, OWL.equivalentClass, OWL.equivalentProperty)
 RELATIONS = {"same": OWL.sameAs, "broader": SKOS.broadMatch, "related": SKOS.relatedMatch}
 
 
@@ -106,6 +107,15 @@ def local_name(iri: str) -> str:
 def repeats_label(iri: str, label: str) -> bool:
     """Whether an IRI was made from a label, and so is in that label's language."""
     return name_key(local_name(iri)) in name_key(label)
+
+
+def stands_for_iri(iri: str, label: str) -> bool:
+    """A label in another language says more than a code, and less than an IRI in words of its own."""
+    return any(map(str.isdigit, local_name(iri))) or repeats_label(iri, label)
+
+
+def is_dbpedia_resource(iri: str) -> bool:
+    return "dbpedia.org/resource/" in iri
 
 
 def is_wikipedia_category(iri: str) -> bool:

@@ -25,7 +25,7 @@ from denota.kg.snapshot import Snapshot
 from denota.kg.sources.ingest import picture_key
 from denota.kg.store.manifest import FILE_NAME
 from denota.kg.store.trained import records
-from denota.linking.documents import current_links
+from denota.linking.documents import as_result, current_links
 from denota.linking.options import BatchOptions, ExportOptions, LinkOptions, for_method
 from denota.linking.results import Links, Tags
 from denota.ontologies.documents import Document, read_document
@@ -43,8 +43,12 @@ _LINK_MARK = (b"exactMatch", b"closeMatch", b"broadMatch", b"relatedMatch")
 
 def export(snapshot: Snapshot, source: Any, output: Output, given: ExportOptions) -> Links | Tags:
     options, path = completed(ExportOptions, given), Path(source) if isinstance(source, str | PathLike) else None
-    format, name = options["format"] or _format_of(output), options["name"]
-    check_output(output, snapshot.folder, [path, options["objects"], options["scenes"], options["candidates"]])
+    format, name = options["format"] or format_of(output, "turtle"), options["name"]
+    check_output(
+        output,
+        snapshot.folder,
+        [path, options["objects"], options["scenes"], options["candidates"], *options["background"]],
+    )
     called = name or (path.resolve().name if path and path.is_dir() else path.name if path else "")
     results: Links | Tags
     if options["tags"] or set_in(BatchOptions, given) or (not options["column"] and is_batch(snapshot, path, called)):
@@ -56,13 +60,17 @@ def export(snapshot: Snapshot, source: Any, output: Output, given: ExportOptions
         document = _document(snapshot, source, name, options, options["base"])
         check_output(output, snapshot.folder, [part.path for part in document.imported])
         afresh = for_method(LinkOptions, given) if given.get("method") or set_in(LinkOptions, given) else None
-        results = Links(document.name, current_links(snapshot, document, afresh))
+        results = as_result(snapshot, document, current_links(snapshot, document, afresh), options["check"])
         content = links_bytes(snapshot, document, results, format, options)
-    if not options["force"]:
+    write_export(output, snapshot, content, options["force"])
+    return results
+
+
+def write_export(output: Output, snapshot: Snapshot, content: bytes, force: bool) -> None:
+    if not force:
         _check_replaceable(output, snapshot, content)
     with writing(output) as file:
         file.write(content)
-    return results
 
 
 def dump(snapshot: Snapshot, output: Output, force: bool) -> int:
@@ -77,9 +85,9 @@ def dump(snapshot: Snapshot, output: Output, force: bool) -> int:
         return write_dump(snapshot, file)
 
 
-def _format_of(output: Output) -> str:
+def format_of(output: Output, for_a_stream: str) -> str:
     if not isinstance(output, str | PathLike):
-        return "turtle"
+        return for_a_stream
     path = Path(output)
     name = (path.stem if path.suffix.lower() in COMPRESSED else path.name).lower()
     endings = {ending: format for format, endings in FORMATS.items() for ending in endings}

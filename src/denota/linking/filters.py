@@ -17,10 +17,16 @@ Route = tuple[int, bool]  # The entity that a page leads to, and whether a list 
 
 class Filters:
     def __init__(
-        self, snapshot: Snapshot, kind: str | None = None, type: str | None = None, where: str | None = None
+        self,
+        snapshot: Snapshot,
+        kind: str | None = None,
+        type: str | None = None,
+        where: str | None = None,
+        among: np.ndarray | None = None,
     ) -> None:
+        """`among` says for each entity whether it may be an answer at all."""
         self._snapshot, self._catalog = snapshot, snapshot.catalog
-        self._under: np.ndarray | None = None
+        self._under = among
         patterns = []
         if kind:
             kinds = {name: Pattern(bind(f"linking/{name}")) for name in ("is_class", "is_property")}
@@ -29,13 +35,14 @@ class Filters:
             node = NamedNode(require_iri(type))
             if next(snapshot.store.quads_for_pattern(None, None, node), None) is None:
                 raise InputError(f"nothing in the knowledge base is of the type {node}")
-            self._under = snapshot.hierarchy.under(node.value)
+            self._under = snapshot.hierarchy.under(node.value) & (True if among is None else among)
         if where:
             if "?entity" not in where:
                 raise InputError("the pattern must say something of ?entity, as in: ?entity a dbo:Animal")
             patterns.append(where)
         self._patterns = "".join(f"FILTER EXISTS {{\n{pattern}\n}}\n" for pattern in patterns)
-        self.are_set = bool(type or patterns)
+        self.are_set = bool(patterns) or self._under is not None
+        self.are_narrow = bool(type or patterns) or (among is not None and 2 * among.sum() < len(among))
         try:
             _ = where and self._select([], [])
         except SyntaxError as error:

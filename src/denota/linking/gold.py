@@ -16,12 +16,12 @@ from denota.kg.saved.reviews import Review
 from denota.kg.saved.tags import saved_tags
 from denota.kg.snapshot import Snapshot
 from denota.linking import evaluation
+from denota.linking.documents import proposed_links
 from denota.linking.evaluation import Evaluation, Gold
 from denota.linking.options import EvaluateOptions, LinkOptions, StreamOptions, TagOptions, for_method
 from denota.linking.protocols import name_of
 from denota.linking.tags.stages import stage_tables
 from denota.linking.tags.tagger import tag_all
-from denota.linking.terms.methods import link_terms
 from denota.ontologies.alignment import is_alignment, read_alignment
 from denota.ontologies.documents import Document, read_document
 from denota.ontologies.mappings import Mapping, as_reviews, by_term, toward
@@ -74,14 +74,14 @@ def score_linking(
                 "The gold has no labels for %s; name their ontology with --source", counted(len(nameless), "term")
             )
         named = [term if term.text else replace(term, text=local_name(term.source or "")) for term in terms]
-        return evaluation.score_links(link_terms(snapshot, named, options, None), gold)
+        return evaluation.score_links(proposed_links(snapshot, Document("", [named]), options), gold)
     return score_document(snapshot, read_document(source, snapshot.settings, reading), terms, gold, options)
 
 
 def score_document(
     snapshot: Snapshot, document: Document, terms: list[Term], gold: list[Gold], options: LinkOptions
 ) -> Evaluation:
-    links = [link for group in document.groups for link in link_terms(snapshot, group, options, None)]
+    links = saved.one_identity_each(proposed_links(snapshot, document, options))
     known: dict[str | None, Link] = {link.term: link for link in reversed(links)}
     known |= {local_name(link.source): link for link in reversed(links) if link.source}
     known |= {link.source: link for link in links if link.source}
@@ -126,11 +126,13 @@ def labelled_terms(snapshot: Snapshot, gold: tuple[list[Term], list[Gold]] | Non
     decided = []
     for collection in saved_collections(snapshot, "lists"):
         for link in saved.saved_links(snapshot, collection["name"]):
-            if link.reviewed and link.iri and link.relation != "related":
+            if link.reviewed and link.iri and (link.close or link.relation != "related"):
                 right = _entities(snapshot, frozenset([link.iri]))
                 if right:
                     decided.append(
-                        Question(link.input, right) if link.relation == "same" else Question(link.input, broader=right)
+                        Question(link.input, right)
+                        if link.relation != "broader"
+                        else Question(link.input, broader=right)
                     )
     overruled = {(question.term.text, question.term.description) for question in decided}
     return decided + [q for q in known if (q.term.text, q.term.description) not in overruled]

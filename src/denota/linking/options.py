@@ -6,7 +6,14 @@ from typing import Annotated, Any, TypedDict
 
 from denota.linking.baselines.options import TERM_BASELINES, MatcherOptions, TermBaselineOptions
 from denota.linking.protocols import Method, host_of
-from denota.ontologies.options import AxiomOptions, OutputOptions, ReadOptions
+from denota.ontologies.options import (
+    AxiomOptions,
+    FormatOptions,
+    OntologyOptions,
+    OutputOptions,
+    ReadOptions,
+    ReplaceOptions,
+)
 from denota.options import Group, Option, Place, completed, declared, refuse
 
 LINK_METHODS = ("auto", *TERM_BASELINES)
@@ -35,6 +42,9 @@ class LinkOptions(TermBaselineOptions, total=False):
     where: Annotated[str | None, _auto(None, _WHERE, "PATTERN")]
     candidates: Annotated[Place | None, _auto(None, "a SPARQL query that gives each ?term more ?entity", "FILE.rq")]
     candidates_only: Annotated[bool, _auto(False, "take no candidates but that query's")]
+    background: Annotated[
+        Sequence[Place], _auto((), "a third ontology, whose names and cross-references join the two", "ONTOLOGY")
+    ]
     explain: Annotated[bool, _auto(False, "give the parts of each candidate's score")]
 
 
@@ -81,15 +91,23 @@ class SplitOptions(SeedOptions, total=False):
     least: Annotated[int, Option(3, "how many glosses and pictures an entity needs", "N", within=(2, _MOST))]
 
 
-class AlignOptions(LinkOptions, NameOptions, total=False):
+class CheckOptions(TypedDict, total=False):
+    check: Annotated[bool, Option(False, "ask a reasoner which classes the identities make unsatisfiable")]
+
+
+class AlignOptions(LinkOptions, NameOptions, CheckOptions, total=False):
     pass
 
 
-class StreamOptions(AlignOptions, ReadOptions, total=False):
+class AlignFileOptions(AlignOptions, OntologyOptions, ReplaceOptions, FormatOptions, AxiomOptions, total=False):
+    classes_only: Annotated[bool, Option(False, "leave properties out, even if both sides have some")]
+
+
+class StreamOptions(LinkOptions, NameOptions, ReadOptions, total=False):
     pass
 
 
-class LinkFileOptions(StreamOptions, SaveOptions, total=False):
+class LinkFileOptions(StreamOptions, SaveOptions, CheckOptions, total=False):
     pass
 
 
@@ -97,7 +115,7 @@ class TagFileOptions(TagRunOptions, BatchOptions, total=False):
     pass
 
 
-class ExportOptions(StreamOptions, OutputOptions, AxiomOptions, BatchOptions, total=False):
+class ExportOptions(StreamOptions, OutputOptions, AxiomOptions, BatchOptions, CheckOptions, total=False):
     pass
 
 

@@ -46,6 +46,7 @@ class Links(_Results[Link]):
     def __init__(self, name: str, links: Iterable[Link]) -> None:
         super().__init__(links)
         self.name = name
+        self.unsatisfiable: dict[str, list[Link]] = {}  # After `check`: each such class, and the links that cause it.
 
     def to_graph(self) -> "rdflib.Graph":
         """The statements that saving the links would store."""

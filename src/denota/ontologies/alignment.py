@@ -11,6 +11,7 @@ from pyoxigraph import NamedNode
 from denota.errors import InputError
 from denota.io.owl import parse_xml, xml_bytes
 from denota.io.progress import counted, log
+from denota.io.rdf_xml import RDF_TAG
 from denota.io.syntaxes import read_head, read_whole, syntax_suffix
 from denota.kg.iris import XSD
 from denota.ontologies.mappings import Mapping, confidence_in
@@ -19,7 +20,6 @@ from denota.records import Link, Term
 
 # The format's page ends this with `#`, but MELT, AML and OntoAligner do not. Both are read.
 _NAMESPACE = "http://knowledgeweb.semanticweb.org/heterogeneity/alignment"
-_RDF = f"{{{PREFIXES['rdf']}}}"
 _SIGNS = {"same": "=", "broader": "<"}
 _RELATIONS = {
     "=": "same",
@@ -39,19 +39,21 @@ def write_alignment(links: Iterable[Link], source: str, target: str) -> bytes:
     linked = {link.source: link for link in links if link.iri}.values()
     cells = [
         make.Cell(
-            make.entity1({f"{_RDF}resource": link.source}),
-            make.entity2({f"{_RDF}resource": link.iri}),
+            make.entity1({f"{RDF_TAG}resource": link.source}),
+            make.entity2({f"{RDF_TAG}resource": link.iri}),
             make.relation(_SIGNS[link.relation]),
-            make.measure(str(round(link.confidence, 4)), {f"{_RDF}datatype": XSD.float.value}),
+            make.measure(str(round(link.confidence, 4)), {f"{RDF_TAG}datatype": XSD.float.value}),
         )
         for link in linked
         if link.relation in _SIGNS
     ]
     if len(cells) < len(linked):
         log.warning("Left out %s, which this format cannot state", counted(len(linked) - len(cells), "related link"))
-    sides = [make(f"onto{side}", make.Ontology({f"{_RDF}about": iri})) for side, iri in enumerate((source, target), 1)]
+    sides = [
+        make(f"onto{side}", make.Ontology({f"{RDF_TAG}about": iri})) for side, iri in enumerate((source, target), 1)
+    ]
     alignment = make.Alignment(make.xml("yes"), make.level("0"), make.type("**"), *sides, *map(make.map, cells))
-    return xml_bytes(make(f"{_RDF}RDF", alignment), indent=True)
+    return xml_bytes(make(f"{RDF_TAG}RDF", alignment), indent=True)
 
 
 def is_alignment(path: Path) -> bool:
@@ -77,6 +79,6 @@ def read_alignment(path: Path) -> list[Mapping]:
 
 
 def _entity(element: Any) -> str:
-    if element is None or not (iri := element.get(f"{_RDF}resource")):
+    if element is None or not (iri := element.get(f"{RDF_TAG}resource")):
         raise ValueError("a Cell needs entity1 and entity2, each with rdf:resource")
     return NamedNode(iri if ":" in iri else urljoin(element.base or "", iri)).value

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -9,19 +11,21 @@ from pyoxigraph import Literal, NamedNode, Triple
 
 from denota.errors import InputError
 from denota.io.inputs import DESCRIPTION_COLUMNS, TERM_COLUMNS, read_terms, terms_in
+from denota.io.syntaxes import is_rdf_file
 from denota.io.tables import TABLES, Table, read_table
 from denota.kg.entities import entity_terms
 from denota.kg.iris import DN, OWL, RDF, mint
+from denota.kg.outline import Outline
 from denota.kg.saved.links import list_name
 from denota.kg.settings import Settings
 from denota.kg.snapshot import Snapshot
 from denota.kg.store.manifest import FILE_NAME
 from denota.ontologies import scenes
 from denota.ontologies.imports import read_imports
-from denota.ontologies.ontology import Ontology, as_quads, from_graph, is_graph, is_ontology_file, read_ontology
+from denota.ontologies.ontology import Ontology, as_quads, from_graph, is_graph, read_ontology
 from denota.ontologies.options import OntologyOptions, ReadOptions, SightingOptions, TableOptions
-from denota.ontologies.terms import ontology_terms
-from denota.options import completed, declared, refuse
+from denota.ontologies.terms import linkable, ontology_terms
+from denota.options import Place, completed, declared, refuse
 from denota.records import Term
 
 
@@ -32,6 +36,12 @@ class Document:
     ontology: Ontology | None = None
     imported: Sequence[Ontology] = ()
     table: Table | None = None  # With one row for each term.
+    outline: Outline | None = None  # Of the terms' resources, where there is an ontology or knowledge base to match.
+
+    @cached_property
+    def whole(self) -> Ontology:
+        """The ontology with its imports. It is empty for any other document."""
+        return (self.ontology or Ontology()).with_imports(self.imported)
 
     @property
     def terms(self) -> list[Term]:
@@ -53,10 +63,10 @@ def read_document(
 ) -> Document:
     """`source` is a path, `-` for standard input, a graph, or None where `options` name objects and scenes."""
     options = completed(ReadOptions, options)
-    if base and (is_graph(source) or (source and is_ontology_file(Path(source)))):
+    if isinstance(source := as_read(source), Ontology) and base:
         raise InputError("the option base does not apply to an ontology, whose classes keep their IRIs")
-    if is_graph(source):
-        return _of_ontology(from_graph(source), name, settings, options)
+    if isinstance(source, Ontology):
+        return _of_ontology(source, name or (source.path.name if source.path else None), settings, options)
     path = None if source is None else Path(source)
     if options["objects"] or options["scenes"] or path is None:
         table = read_table(path, [name for names in scenes.COLUMNS for name in names]) if path else None
@@ -64,9 +74,7 @@ def read_document(
     name = name or (None if str(path) == "-" else path.resolve().name if path.is_dir() else path.name)
     if (path / FILE_NAME).exists():
         refuse(ReadOptions, options, "a knowledge base")
-        return Document(str(name), [entity_terms(Snapshot.open(path), settings.language)])
-    if is_ontology_file(path):
-        return _of_ontology(read_ontology(path), name, settings, options)
+        return knowledge_base_document(Snapshot.open(path), str(name), settings.language)
     refuse(ReadOptions, options, "a list or table", but=declared(TableOptions))
     if path.suffix.lower() not in TABLES:
         terms = read_terms(path, options["column"], options["description_column"])
@@ -77,6 +85,31 @@ def read_document(
         return _of_sightings(table, name, settings, options, base)
     terms = terms_in(table, options["column"], options["description_column"])
     return Document(str(name), [terms], table=table if len(table.rows) == len(terms) else None)
+
+
+def as_read(source: Any) -> Any:
+    """An `Ontology` for a graph or a file that has one. Anything else stays as it is."""
+    if is_graph(source):
+        return from_graph(source)
+    return read_ontology(Path(source)) if isinstance(source, str | PathLike) and is_rdf_file(Path(source)) else source
+
+
+def knowledge_base_document(snapshot: Snapshot, name: str, language: str) -> Document:
+    terms = entity_terms(snapshot, language)
+    return Document(name, [terms], outline=Outline(snapshot.store, snapshot.settings, _sources(terms), snapshot))
+
+
+def read_background(path: Place, settings: Settings) -> Outline:
+    if (Path(path) / FILE_NAME).exists():
+        snapshot = Snapshot.open(Path(path))
+        iris = [snapshot.catalog.iris[entity] for entity in range(snapshot.catalog.entity_count)]
+        return Outline(snapshot.store, snapshot.settings, iris, snapshot)
+    ontology = read_ontology(Path(path))
+    return Outline(ontology.store, settings, [node.value for node in linkable(ontology, settings, properties=True)])
+
+
+def _sources(terms: Sequence[Term]) -> list[str]:
+    return [str(term.source) for term in terms]
 
 
 def namespace_of(name: str, base: str | None) -> str:
@@ -97,12 +130,15 @@ def _of_ontology(ontology: Ontology, name: str | None, settings: Settings, optio
     refuse(ReadOptions, options, "an ontology", but=declared(OntologyOptions))
     imported = read_imports(ontology, options["imports"], options["fetch_imports"])
     whole = ontology.with_imports(imported)
-    terms = ontology_terms(whole, settings, individuals=options["individuals"], properties=options["properties"])
+    nodes = linkable(whole, settings, individuals=options["individuals"], properties=options["properties"])
+    terms = ontology_terms(whole, settings, nodes)
     if not terms:
         advice = "" if options["individuals"] and options["properties"] else "; try --individuals or --properties"
         raise InputError(f"{ontology.path or 'the graph'}: it has no classes or concepts to link{advice}")
     name = name or (ontology.iri.value if ontology.iri else list_name(None, terms))
-    return Document(name, scenes.with_company(whole, terms), ontology, imported)
+    if whole.has(DN.Object, RDF.type, OWL.Class) or whole.has(DN.Scene, RDF.type, OWL.Class):
+        return Document(name, scenes.with_company(whole, terms), ontology, imported)  # Lists, with nothing to match.
+    return Document(name, [terms], ontology, imported, outline=Outline(whole.store, settings, _sources(terms)))
 
 
 def _of_sightings(

@@ -10,9 +10,9 @@ from pyoxigraph import NamedNode
 
 from denota.errors import InputError
 from denota.io.progress import log
-from denota.io.syntaxes import MAX_DOCUMENT_BYTES
+from denota.io.syntaxes import MAX_DOCUMENT_BYTES, is_rdf_file
 from denota.kg.iris import OWL
-from denota.ontologies.ontology import Ontology, is_ontology_file, read_ontology
+from denota.ontologies.ontology import Ontology, read_ontology
 
 MAX_IMPORTS = 200
 _TIMEOUT = 60
@@ -68,7 +68,7 @@ def _fetched(url: str) -> Ontology:
     name = Path(Path(urlsplit(url).path).name)
     request = Request(url, headers={"Accept": "application/rdf+xml, text/turtle;q=0.9, */*;q=0.1"})
     with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder) / (name if is_ontology_file(name) else "import.owl")
+        file = Path(folder) / (name if is_rdf_file(name) else "import.owl")
         try:
             with urlopen(request, timeout=_TIMEOUT) as response:
                 file.write_bytes(response.read(MAX_DOCUMENT_BYTES + 1))

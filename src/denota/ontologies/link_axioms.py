@@ -5,23 +5,26 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
-from pyoxigraph import Literal, NamedNode, Triple
+from pyoxigraph import BlankNode, Literal, NamedNode, Triple
+from xxhash import xxh3_64_hexdigest
 
 from denota.io.progress import counted, log
 from denota.kg.entities import facts_about
-from denota.kg.iris import DN, FOAF, OWL, RDF, RDFS, RELATIONS, SKOS, XSD, Namespace, canonical, mint
-from denota.kg.saved.links import identity_holders, term_iri
+from denota.kg.indexes.catalog import Catalog
+from denota.kg.iris import DN, FOAF, OURS, OWL, RDF, RDFS, SKOS, XSD, Namespace, mint
+from denota.kg.saved.links import one_identity_each, predicate_of, term_iri
 from denota.kg.snapshot import Snapshot
-from denota.ontologies.ontology import Ontology, annotated, annotated_pairs, declared, external
+from denota.ontologies.documents import Document
+from denota.ontologies.ontology import SPELT_OUT_STRING, Ontology, annotated, annotations_on, declared, external
 from denota.ontologies.sssom import BUILT_IN, justification
+from denota.ontologies.stated import StatedLinks, without
 from denota.ontologies.terms import CLASS_TYPES, PROPERTY_TYPES
 from denota.queries import PREFIXES
-from denota.records import Link
+from denota.records import STATED, Link
 
-_IDENTITIES = (OWL.sameAs, SKOS.exactMatch, OWL.equivalentClass)
 # What each makes of its object. These two are logical: they equate any two subjects that share an object.
 _EQUATING = {OWL.sameAs: OWL.NamedIndividual, OWL.equivalentClass: OWL.Class}
-_MAPPINGS = (*_IDENTITIES, SKOS.closeMatch, SKOS.broadMatch, SKOS.relatedMatch, SKOS.narrowMatch)
+_EXPORTED = (DN.locatedIn, DN.count)
 _BUILT_IN = tuple(PREFIXES[prefix] for prefix in ("owl", "rdf", "rdfs"))
 _SUBJECT = Namespace("dct").subject
 
@@ -44,55 +47,60 @@ def as_classes(name: str, links: Iterable[Link], namespace: str) -> tuple[list[L
             triples += [Triple(node, RDF.type, OWL.Class), Triple(node, RDFS.label, Literal(link.term))]
             if link.input.description:
                 triples.append(Triple(node, RDFS.comment, Literal(link.input.description)))
-    return sourced, triples
+    return one_identity_each(sourced), triples
 
 
-def state(links: Iterable[Link], identity: NamedNode, ontology: Ontology, snapshot: Snapshot | None) -> list[Stated]:
-    """One triple for each linked source. Links that the ontology has already come first, and are never contradicted."""
-    existing: dict[tuple[Any, Any], Triple] = {
-        (subject, canonical(target.value)): Triple(subject, predicate, target)
-        for predicate in reversed(_MAPPINGS)
-        for subject, targets in ontology.objects(predicate).items()
-        for target in targets
-        if isinstance(target, NamedNode)
-    }
-    claims = [pair for pair, triple in existing.items() if triple.predicate in _IDENTITIES]
-    rows = snapshot.catalog.rows([iri for _, iri in claims]) if snapshot else [None] * len(claims)
-    settled = {subject for (subject, _), row in zip(claims, rows, strict=True) if row is not None}
-    taken = {iri for (_, iri), triple in existing.items() if triple.predicate in _EQUATING}
-
-    by_source = {NamedNode(link.source): link for link in links if link.source and link.iri not in (None, link.source)}
-    stated = [
-        Stated(link, existing[node, link.iri]) for node, link in by_source.items() if (node, link.iri) in existing
-    ]
-    new = {node: link for node, link in by_source.items() if (node, link.iri) not in existing}
-    if kept := [link.term for node, link in new.items() if node in settled]:
-        log.warning("Left as they are, since the ontology links them to other entities: %s", ", ".join(kept[:10]))
-    new = {node: link for node, link in new.items() if node not in settled}
-    holders, properties = identity_holders(new.values()), ontology.instances(*PROPERTY_TYPES)
+def state(links: Iterable[Link], identity: NamedNode, ontology: Ontology, existing: StatedLinks) -> list[Stated]:
+    """One triple for each linked source: the ontology's own, if it has one that says the same."""
+    properties = ontology.instances(*PROPERTY_TYPES)
     no_classes = ontology.objects(RDF.type).keys() - ontology.instances(*CLASS_TYPES)
-    for node, link in new.items():
-        predicate = identity if link.relation == "same" else RELATIONS[str(link.relation)]
+    stated = []
+    for node, link in {NamedNode(link.source): link for link in links if link.source and link.iri}.items():
+        predicate = predicate_of(link, identity)
         if predicate == OWL.equivalentClass and (node in no_classes or node in properties):
             predicate = SKOS.exactMatch
-        if predicate in _EQUATING and (link.iri in taken or holders[str(link.iri)] is not link):
-            predicate = SKOS.closeMatch
-        stated.append(Stated(link, Triple(node, predicate, NamedNode(str(link.iri)))))
-    if shared := sum(item.triple.predicate == SKOS.closeMatch for item in stated):
+        own = (found.triple for found in existing.of.get(node.value, ()) if found.is_shown_by(link))
+        stated += [Stated(link, next(own, Triple(node, predicate, NamedNode(str(link.iri)))))] * (
+            link.iri != link.source
+        )
+    if shared := sum(item.link.close for item in stated):
         log.info("skos:closeMatch is used for %s whose entity another class has", counted(shared, "link"))
     return stated
 
 
+def own_axioms(document: Document, catalog: Catalog) -> Iterator[Triple]:
+    """What an ontology says of its own resources, to be saved beside its links.
+
+    Its links are left to the saved list, where decisions change them, and entities stay as their sources have them.
+    """
+    links = {link.triple for some in StatedLinks(document.whole, catalog).of.values() for link in some}
+    quads, own = without(document.whole, links).quads, xxh3_64_hexdigest(document.name.encode())
+    subjects = [node.value for node in {quad.subject for quad in quads} if isinstance(node, NamedNode)]
+    known = {iri for iri, row in zip(subjects, catalog.rows(subjects), strict=True) if row is not None}
+
+    def stored(term: Any) -> Any:
+        if isinstance(term, Literal) and term.datatype.value == SPELT_OUT_STRING:
+            return Literal(term.value)
+        return BlankNode(f"o{own}{term.value}") if isinstance(term, BlankNode) else term
+
+    for subject, predicate, value, _ in quads:
+        # Our other words describe what a knowledge base keeps, and a file must not pass anything off as that.
+        words = (predicate, value) if predicate == RDF.type else (predicate,)
+        is_ours = any(str(word).startswith(f"<{OURS}vocabulary:") and word not in _EXPORTED for word in words)
+        if not (is_ours or (isinstance(subject, NamedNode) and subject.value in known)):
+            yield Triple(stored(subject), predicate, stored(value))
+
+
 def provenance_of(stated: Iterable[Stated], ontology: Ontology) -> Iterator[Triple]:
     """Annotations on each link, under the names that SSSOM gives them in OWL."""
-    done, tool = annotated_pairs(ontology), f"denota {version('denota')}"
+    done, tool = annotations_on(ontology), f"denota {version('denota')}"
     for link, triple in ((item.link, item.triple) for item in stated):
         notes: dict[str, NamedNode | Literal] = {
             "confidence": Literal(str(round(link.confidence, 4)), datatype=XSD.double),
             "mapping_justification": NamedNode(BUILT_IN["semapv"] + justification(link)),
             "mapping_tool": Literal(f"{tool}, method {link.method}"),
         }
-        if (triple.subject, triple.object) not in done:
+        if triple not in done and link.method != STATED:
             named = {NamedNode(BUILT_IN["sssom"] + name): value for name, value in notes.items()}
             yield from annotated(triple, named | {RDFS.comment: Literal(link.evidence)})
 

@@ -1,25 +1,38 @@
 """An ontology as its own statements, read from a file, an rdflib Graph or an owlready2 ontology."""
 
 import io
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from pyoxigraph import BlankNode, Literal, NamedNode, Quad, RdfFormat, Triple, parse
+from pyoxigraph import BlankNode, Literal, NamedNode, Quad, RdfFormat, Store, Triple, parse
 from xxhash import xxh3_64_hexdigest
 
 from denota.errors import InputError
-from denota.io.progress import progress
-from denota.io.syntaxes import SYNTAXES, Syntax, as_safe_rdf, errors_of, read_whole, syntax_of, syntax_suffix
-from denota.kg.iris import DN, OURS, OWL, RDF, XSD
+from denota.io.progress import counted, log, progress
+from denota.io.syntaxes import SYNTAXES, Syntax, errors_of, is_rdf_file, parse_document, read_whole, syntax_of
+from denota.kg.iris import DN, OURS, OWL, RDF, RDFS, XSD, Namespace
 
 # Oxigraph writes "a"^^xsd:string as "a". RDF 1.1 holds them the same, but rdflib does not, so the datatype of
 # RDF/XML files, where OWL tools spell it out, travels under this name until it is written.
 SPELT_OUT_STRING = f"{OURS}spelt-out-string"
+_STRING_DATATYPE = re.compile(rf""":datatype=["'](?:{re.escape(XSD.string.value)}|&xsd;string)["']""".encode())
+_CARRYING = (Namespace("skosxl").literalForm, RDF.value, RDFS.label)
+_DISTINGUISHING = (
+    OWL.disjointWith,
+    OWL.propertyDisjointWith,
+    OWL.differentFrom,
+    OWL.disjointUnionOf,
+    OWL.members,
+    OWL.distinctMembers,
+)
+_SKIPPED_SHOWN = 5
 _LOCAL = "https://local.invalid/"  # The base of relative IRIs while parsing, in place of the file's own folder.
 
 
@@ -29,6 +42,7 @@ class Ontology:
     prefixes: dict[str, str] = field(default_factory=dict)
     path: Path | None = None
     text: tuple[bytes, Syntax] | None = None  # The file itself, if it means the same wherever it lies.
+    skipped: Sequence[str] = ()  # The place and cause of each line that could not be read.
 
     def objects(self, predicate: NamedNode) -> dict[Any, list[Any]]:
         """For each subject that has the predicate, its values."""
@@ -44,6 +58,15 @@ class Ontology:
     def has(self, subject: Any, predicate: NamedNode, value: Any) -> bool:
         return value in self.objects(predicate).get(subject, ())
 
+    def carried(self, value: object) -> list[object]:
+        """A text itself, or those of the node that stands for it."""
+        found = (self.objects(predicate).get(value) for predicate in _CARRYING)
+        return [value] if isinstance(value, Literal) else next(filter(None, found), [])
+
+    @property
+    def has_distinctions(self) -> bool:
+        return any(map(self.objects, _DISTINGUISHING))
+
     def with_imports(self, imported: Sequence["Ontology"]) -> "Ontology":
         return Ontology([quad for part in (self, *imported) for quad in part.quads]) if imported else self
 
@@ -54,15 +77,18 @@ class Ontology:
         return min(self.instances(OWL.Ontology), key=lambda node: (node in imported, node.value), default=None)
 
     @cached_property
+    def store(self) -> Store:
+        """For the queries that a knowledge base is asked too."""
+        store = Store()
+        store.extend(Quad(quad.subject, quad.predicate, quad.object) for quad in self.quads)
+        return store
+
+    @cached_property
     def _by_predicate(self) -> dict[NamedNode, dict[Any, list[Any]]]:
         index: dict[NamedNode, dict[Any, list[Any]]] = defaultdict(dict)
         for subject, predicate, value, _ in self.quads:
             index[predicate].setdefault(subject, []).append(value)
         return index
-
-
-def is_ontology_file(path: Path) -> bool:
-    return syntax_suffix(path) in SYNTAXES
 
 
 def is_graph(source: object) -> bool:
@@ -72,25 +98,28 @@ def is_graph(source: object) -> bool:
 
 
 def read_ontology(path: Path, base: str | None = None, *, own: bool = True) -> Ontology:
-    """Every statement of the file, or an error: an export must not lose a line that it could not read.
+    """Every statement of the file, or an error. Only in OBO's loose formats are lines skipped.
 
     The blank nodes of a file that is not the user's `own` but an import are kept apart from every other file's.
     """
-    if not is_ontology_file(path):
+    if not is_rdf_file(path):
         raise InputError(f"{path}: an ontology's name should end in one of {', '.join(SYNTAXES)}")
     base, syntax, content = base or _LOCAL + quote(path.name, errors="replace"), syntax_of(path), read_whole(path)
-    with errors_of(path):
-        rdf, rdf_syntax, prefixes = as_safe_rdf(content, syntax, path, base)
-        if syntax == RdfFormat.RDF_XML:
-            rdf = rdf.replace(f':datatype="{XSD.string.value}"'.encode(), f':datatype="{SPELT_OUT_STRING}"'.encode())
-        parser = parse(rdf, rdf_syntax, base_iri=base)
-        quads, relative = _tidied(
-            progress(f"Reading {path.name}", "triples", items=parser), "b" if own else f"i{xxh3_64_hexdigest(content)}b"
+    skipped, prefixes, spelt = list[str](), dict[str, str](), content
+    if syntax == RdfFormat.RDF_XML:
+        spelt = _STRING_DATATYPE.sub(f':datatype="{SPELT_OUT_STRING}"'.encode(), content)
+    parsed = parse_document(spelt, syntax, path, base, lambda *problem: skipped.append(": ".join(problem)), prefixes)
+    quads, relative = _tidied(
+        progress(f"Reading {path.name}", "triples", items=parsed), "b" if own else f"i{xxh3_64_hexdigest(content)}b"
+    )
+    if skipped:
+        log.warning(
+            "Skipped %s of %s:\n  %s", counted(len(skipped), "line"), path, "\n  ".join(skipped[:_SKIPPED_SHOWN])
         )
     if not quads:
         raise InputError(f"{path}: it has no statements")
-    prefixes = {prefix: iri for prefix, iri in (prefixes | parser.prefixes).items() if not iri.startswith(_LOCAL)}
-    return Ontology(quads, prefixes, path, None if relative else (content, syntax))
+    prefixes = {prefix: iri for prefix, iri in prefixes.items() if not iri.startswith(_LOCAL)}
+    return Ontology(quads, prefixes, path, None if relative else (content, syntax), skipped)
 
 
 def from_graph(graph: Any) -> Ontology:
@@ -140,11 +169,14 @@ def annotated(statement: Triple, notes: Mapping[NamedNode, NamedNode | Literal])
     yield from (Triple(axiom, predicate, value) for predicate, value in notes.items())
 
 
-def annotated_pairs(ontology: Ontology) -> set[tuple[object, object]]:
-    """The subject and object of each statement that has annotations."""
-    targets = ontology.objects(OWL.annotatedTarget)
-    sources = ontology.objects(OWL.annotatedSource).items()
-    return {(source, target) for axiom, (source, *_) in sources for target in targets.get(axiom, ())}
+def annotations_on(ontology: Ontology) -> dict[Triple, list[object]]:
+    """For each statement that has annotations, the nodes that hold them."""
+    parts = [ontology.objects(part) for part in (OWL.annotatedSource, OWL.annotatedProperty, OWL.annotatedTarget)]
+    found: dict[Triple, list[object]] = {}
+    for axiom in parts[0].keys() & parts[1].keys() & parts[2].keys():
+        with suppress(TypeError):  # A text as the subject makes no statement.
+            found.setdefault(Triple(*(part[axiom][0] for part in parts)), []).append(axiom)
+    return found
 
 
 def as_quads(triples: Iterable[Triple]) -> list[Quad]:

@@ -66,6 +66,9 @@ class ReplaceOptions(TypedDict, total=False):
     force: Annotated[bool, Option(False, "replace the output even if it is not an earlier export")]
 
 
-class OutputOptions(ReplaceOptions, total=False):
+class FormatOptions(TypedDict, total=False):
     format: Annotated[str | None, Option(None, "default: by the output's ending, else turtle", choices=tuple(FORMATS))]
+
+
+class OutputOptions(ReplaceOptions, FormatOptions, total=False):
     tags: Annotated[bool, Option(False, "the input is a batch to tag, even if it looks like a list")]

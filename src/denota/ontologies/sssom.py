@@ -14,7 +14,8 @@ from pyoxigraph import NamedNode
 from denota.errors import InputError
 from denota.io.progress import counted, log
 from denota.io.rows import as_typed, write_rows
-from denota.io.tables import lines_of, read_text
+from denota.io.syntaxes import is_rdf_file
+from denota.io.tables import JSON_LINES, SPREADSHEETS, lines_of, read_text
 from denota.kg.iris import mint
 from denota.ontologies.mappings import Mapping, confidence_in
 from denota.queries import PREFIXES
@@ -40,6 +41,8 @@ _RELATIONS = {
     "narrower": ["skos:narrowMatch"],
     "related": ["skos:closeMatch", "skos:relatedMatch", "rdfs:seeAlso", "oboInOwl:hasDbXref"],
 }
+_SHOWN = 5
+_OBO_ID = re.compile(r"([A-Z][A-Za-z]+):(\d+)")
 _UP_TO_NON_ASCII = re.compile(r".*[^\x00-\x7f]")
 _OBO_ID_SPACE = re.compile(re.escape(PREFIXES["obo"]) + r"([A-Za-z]+)_")
 
@@ -85,7 +88,8 @@ def write_sssom(
 
 
 def is_sssom(path: Path) -> bool:
-    return path.suffix.lower() == ".tsv" and bool(re.search(r"\bpredicate_id\b", read_text(path)[: 2**20], re.I))
+    is_other = is_rdf_file(path) or path.suffix.lower() in (*SPREADSHEETS, *JSON_LINES, ".json")
+    return not is_other and bool(re.search(r"\bpredicate_id\b", read_text(path)[: 2**20], re.I))
 
 
 def read_sssom(path: Path) -> list[Mapping]:
@@ -93,9 +97,9 @@ def read_sssom(path: Path) -> list[Mapping]:
     curie_map = metadata.get("curie_map") or {}
     if not isinstance(curie_map, dict) or not all(isinstance(iri, str) for iri in curie_map.values()):
         raise InputError(f"{path}: curie_map must give an IRI for each prefix")
-    prefixes = BUILT_IN | curie_map
+    prefixes = PREFIXES | BUILT_IN | curie_map
     relations = {_expanded(curie, PREFIXES): relation for relation, curies in _RELATIONS.items() for curie in curies}
-    mappings, unknown = [], []
+    mappings, unknown, unusable = [], [], []
     for line, row in rows:
         try:
             subject, predicate, target = (
@@ -104,11 +108,14 @@ def read_sssom(path: Path) -> list[Mapping]:
             )
             label = as_typed(row.get("subject_label", ""))
             literal = row.get("subject_type", metadata.get("subject_type")) == "rdfs literal"
+            if row.get("object_type", metadata.get("object_type")) == "rdfs literal":
+                raise ValueError("its object is a text, and no entity")
             if not (predicate and target and (label if literal else subject)):
                 raise ValueError("a mapping needs predicate_id, object_id, and subject_id or a literal subject_label")
             confidence = confidence_in(row.get("confidence"))
         except ValueError as error:
-            raise InputError(f"{path}, line {line}: {error}") from error
+            unusable.append(f"{path}, line {line}: {error}")
+            continue
         if predicate not in relations:
             unknown.append(row["predicate_id"])
         elif subject != _NO_TERM:
@@ -120,6 +127,10 @@ def read_sssom(path: Path) -> list[Mapping]:
             mappings.append(
                 Mapping(term, found, relations[predicate], confidence, negated, row.get("object_label", ""))
             )
+    if unusable and len(unusable) == len(rows):
+        raise InputError(unusable[0])
+    if unusable:
+        log.warning("Left out %s:\n  %s", counted(len(unusable), "row"), "\n  ".join(unusable[:_SHOWN]))
     if unknown:
         log.warning("Left out %s with %s", counted(len(unknown), "mapping"), ", ".join(sorted(set(unknown))))
     return mappings
@@ -129,20 +140,21 @@ def _parts(path: Path) -> tuple[dict[str, Any], list[tuple[int, dict[str, str]]]
     import yaml
 
     lines = list(lines_of(read_text(path)))
-    start = next((at for at, line in enumerate(lines) if line.strip() and not line.startswith("#")), len(lines))
-    block, beside = "\n".join(line[1:].rstrip() for line in lines[:start]), path.with_suffix(".yml")
+    start = next((at for at, line in enumerate(lines) if line.strip() and not line.startswith(("#", '"#'))), len(lines))
+    block, beside = "\n".join(map(_uncommented, lines[:start])), path.with_suffix(".yml")
     try:
         metadata = yaml.load(read_text(beside) if not block.strip() and beside.exists() else block, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path}: the lines that begin with # are not YAML: {' '.join(str(error).split())}") from error
-    reader = csv.reader(lines[start:], delimiter="\t", strict=True)
+    separator = max("\t,;", key="".join(lines[start : start + 1]).count)
+    reader = csv.reader(lines[start:], delimiter=separator, strict=True)
     try:
         header = [name.strip().lower() for name in next(reader, [])]
         rows = [(start + reader.line_num, cells) for cells in reader if any(map(str.strip, cells))]
     except csv.Error as error:
         raise InputError(f"{path}, line {start + reader.line_num}: {error}; check the quotation marks") from error
     if "predicate_id" not in header:
-        raise InputError(f"{path}, line {start + 1}: expected SSSOM's column names, such as predicate_id, between tabs")
+        raise InputError(f"{path}, line {start + 1}: expected SSSOM's column names, such as predicate_id")
     return metadata if isinstance(metadata, dict) else {}, [
         (
             line,
@@ -155,8 +167,16 @@ def _parts(path: Path) -> tuple[dict[str, Any], list[tuple[int, dict[str, str]]]
     ]
 
 
+def _uncommented(line: str) -> str:
+    """A spreadsheet pads these lines with separators, and may put them in quotation marks."""
+    line = line.rstrip("\t,; \n")
+    return line[2:-1].replace('""', '"') if line.startswith('"') else line[1:]
+
+
 def _expanded(curie: str, prefixes: dict[str, str]) -> str:
     prefix, _, local = curie.partition(":")
+    if prefix not in prefixes and _OBO_ID.fullmatch(curie):  # Files of the OBO community often take these as known.
+        return f"{PREFIXES['obo']}{prefix}_{local}"
     if prefix not in prefixes and not local.startswith("//"):
         raise ValueError(f"curie_map lacks the prefix of {curie}")
     try:

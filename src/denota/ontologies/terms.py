@@ -7,8 +7,9 @@ from itertools import chain, islice
 from pyoxigraph import Literal, NamedNode
 
 from denota.io.progress import counted, log
-from denota.kg.iris import DN, OWL, RDF, RDFS, SKOS, Namespace, local_name, name_from_iri, repeats_label
+from denota.kg.iris import DN, OWL, RDF, RDFS, SKOS, Namespace, local_name, name_from_iri, stands_for_iri
 from denota.kg.settings import Settings
+from denota.kg.texts import not_entities
 from denota.ontologies.ontology import Ontology
 from denota.queries import PREFIXES
 from denota.records import Term
@@ -19,23 +20,26 @@ PROPERTY_TYPES = (OWL.ObjectProperty, OWL.DatatypeProperty, RDF.Property)
 MAX_NAME = 500
 _PARENTS, _CHILDREN, _SIBLINGS = 4, 6, 6
 _BUILT_IN = tuple(PREFIXES[prefix] for prefix in ("owl", "rdf", "rdfs", "xsd", "skos", "skosxl", "oboInOwl", "dn"))
-_XL = Namespace("skosxl")
 
 
-def ontology_terms(
+def linkable(
     ontology: Ontology, settings: Settings, *, individuals: bool = False, properties: bool = False
-) -> list[Term]:
+) -> list[NamedNode]:
     """Its classes and SKOS concepts, without the deprecated ones, in the order of their IRIs."""
-    unwanted = _deprecated(ontology) | ontology.objects(DN.external).keys()
+    unwanted = _unwanted(ontology)
     chosen = ontology.instances(*CLASS_TYPES, SKOS.Concept) | ontology.objects(RDFS.subClassOf).keys()
     if individuals:
         typed = ontology.objects(RDF.type).items()
         chosen |= {node for node, types in typed if any(map(_is_own, types))}
         chosen |= ontology.instances(OWL.NamedIndividual, OWL.Thing)
+        unwanted |= set(map(NamedNode, not_entities(ontology.store, settings)))
     if properties:
         chosen |= ontology.instances(*PROPERTY_TYPES)
-    knowledge = _Knowledge(ontology, settings, unwanted)
-    terms = [knowledge.term(node) for node in sorted(filter(_is_own, chosen - unwanted), key=lambda node: node.value)]
+    return sorted(filter(_is_own, chosen - unwanted), key=lambda node: node.value)
+
+
+def ontology_terms(ontology: Ontology, settings: Settings, nodes: Iterable[NamedNode]) -> list[Term]:
+    terms = list(map(_Knowledge(ontology, settings, _unwanted(ontology)).term, nodes))
     if foreign := sum(bool(term.language) for term in terms):
         log.warning(
             "No label is in the knowledge base's language, %r, for %s. Words spelt alike will not be called the same",
@@ -47,9 +51,9 @@ def ontology_terms(
 class _Knowledge:
     def __init__(self, ontology: Ontology, settings: Settings, unwanted: set[NamedNode]) -> None:
         self._ontology, self._language = ontology, settings.language
-        self._labels = self._texts(settings.predicates("name"), _XL.prefLabel)
-        self._foreign_labels = self._literals(settings.predicates("name"), _XL.prefLabel, any_language=True)
-        self._aliases = self._texts(settings.predicates("alias"), _XL.altLabel)
+        self._labels = self._texts(settings.predicates("name"))
+        self._foreign_labels = self._literals(settings.predicates("name"), any_language=True)
+        self._aliases = self._texts(settings.predicates("alias"))
         self._loose_aliases = self._texts(settings.predicates("loose_alias", "narrow_alias"))
         self._glosses = self._texts(settings.predicates("gloss"))
         self._parents: dict[NamedNode, list[NamedNode]] = defaultdict(list)
@@ -83,28 +87,22 @@ class _Knowledge:
         return foreign.value if foreign else self._labels.get(node, [None])[0]
 
     def _foreign_label(self, node: NamedNode) -> Literal | None:
-        """A label in another language says more than a code, and less than a name in words of its own."""
         labels = [] if node in self._labels else self._foreign_labels.get(node, [])
-        is_code = any(map(str.isdigit, local_name(node.value)))
-        return next((label for label in labels if is_code or repeats_label(node.value, label.value)), None)
+        return next((label for label in labels if stands_for_iri(node.value, label.value)), None)
 
-    def _texts(self, predicates: Iterable[NamedNode], xl: NamedNode | None = None) -> dict[NamedNode, list[str]]:
-        return {node: [text.value for text in texts] for node, texts in self._literals(predicates, xl).items()}
+    def _texts(self, predicates: Iterable[NamedNode]) -> dict[NamedNode, list[str]]:
+        return {node: [text.value for text in texts] for node, texts in self._literals(predicates).items()}
 
     def _literals(
-        self, predicates: Iterable[NamedNode], xl: NamedNode | None, *, any_language: bool = False
+        self, predicates: Iterable[NamedNode], *, any_language: bool = False
     ) -> dict[NamedNode, list[Literal]]:
         """Each resource's texts: by predicate, best first, then those tagged with our language before the others."""
-        sources = [self._ontology.objects(predicate) for predicate in predicates]
-        if xl:
-            forms, labelled = self._ontology.objects(_XL.literalForm), self._ontology.objects(xl).items()
-            sources.insert(0, {node: [f for x in labels for f in forms.get(x, ())] for node, labels in labelled})
         texts: dict[NamedNode, list[Literal]] = {}
-        for source in sources:
+        for source in map(self._ontology.objects, predicates):
             for node, values in source.items():
                 usable = [
                     Literal(" ".join(v.value.split()), language=v.language)
-                    for v in values
+                    for v in chain.from_iterable(map(self._ontology.carried, values))
                     if isinstance(v, Literal)
                     and v.value.strip()
                     and (any_language or in_language(v.language, self._language))
@@ -124,7 +122,8 @@ def _is_own(node: object) -> bool:
     return isinstance(node, NamedNode) and not node.value.startswith(_BUILT_IN)
 
 
-def _deprecated(ontology: Ontology) -> set[NamedNode]:
+def _unwanted(ontology: Ontology) -> set[NamedNode]:
+    """What is deprecated, or declared only so that a link can point at it."""
     # SKOS has no such property, so vocabularies define one of their own with OWL's name.
     flags = [
         ontology.objects(predicate)
@@ -139,4 +138,6 @@ def _deprecated(ontology: Ontology) -> set[NamedNode]:
     }
     obsolete = Namespace("oboInOwl").ObsoleteClass
     flagged |= {node for node, parents in ontology.objects(RDFS.subClassOf).items() if obsolete in parents}
-    return flagged | ontology.instances(OWL.DeprecatedClass, OWL.DeprecatedProperty)
+    return (
+        flagged | ontology.instances(OWL.DeprecatedClass, OWL.DeprecatedProperty) | ontology.objects(DN.external).keys()
+    )

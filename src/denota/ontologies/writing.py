@@ -10,13 +10,13 @@ from pyoxigraph import BlankNode, Literal, Quad, RdfFormat, parse, serialize
 from denota.errors import InputError
 from denota.io.owl import OwlSyntax, from_rdf_xml, parse_xml, to_rdf_xml, xml_bytes
 from denota.io.progress import counted
-from denota.io.syntaxes import Syntax
+from denota.io.rdf_xml import RDF_TAG, XML_LANG
 from denota.kg.iris import RDF, XSD
 from denota.ontologies.ontology import SPELT_OUT_STRING, Ontology
 from denota.ontologies.sssom import BUILT_IN
 from denota.queries import PREFIXES
 
-RDF_FORMATS: dict[str, Syntax] = {
+RDF_FORMATS: dict[str, RdfFormat | OwlSyntax] = {
     "rdfxml": RdfFormat.RDF_XML,
     "turtle": RdfFormat.TURTLE,
     "ntriples": RdfFormat.N_TRIPLES,
@@ -28,10 +28,9 @@ RDF_FORMATS: dict[str, Syntax] = {
 }
 _APPENDABLE = (RdfFormat.TURTLE, RdfFormat.N_TRIPLES, RdfFormat.N_QUADS, RdfFormat.TRIG)
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
-def write_ontology(ontology: Ontology, added: Sequence[Quad], syntax: Syntax) -> bytes:
+def write_ontology(ontology: Ontology, added: Sequence[Quad], syntax: RdfFormat | OwlSyntax) -> bytes:
     if ontology.text and ontology.text[1] == syntax:
         original = ontology.text[0]
         if not added:
@@ -79,12 +78,12 @@ def _merged_xml(original: bytes, added: Sequence[Quad], prefixes: dict[str, str]
     from lxml import etree
 
     root = parse_xml(original, Path("the ontology"))
-    if root.tag != f"{{{PREFIXES['rdf']}}}RDF":
+    if root.tag != f"{RDF_TAG}RDF":
         return None  # A document that is one description has no place for others.
     more = parse_xml(_serialised(added, RdfFormat.RDF_XML, prefixes), Path("the links"))
     for element in list(more):
-        if root.get(_XML_LANG):
-            element.set(_XML_LANG, "")
+        if root.get(XML_LANG):
+            element.set(XML_LANG, "")
         root.append(element)
     new = {prefix: iri for prefix, iri in more.nsmap.items() if prefix not in root.nsmap}
     etree.cleanup_namespaces(root, top_nsmap=new, keep_ns_prefixes=[prefix for prefix in root.nsmap if prefix])

@@ -85,6 +85,11 @@ def language_filter(language: str, variable: str = "text") -> Pattern:
     )
 
 
+def carried() -> Pattern:
+    """From a ?node to the ?text that it carries."""
+    return Pattern(bind("build/carried"))
+
+
 def _written(value: Value) -> str:
     if isinstance(value, list):
         return " ".join(map(_written, value))

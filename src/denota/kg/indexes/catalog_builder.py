@@ -26,7 +26,8 @@ from denota.kg.indexes.statements import (
 )
 from denota.kg.iris import OURS, is_topic, is_wikipedia_category, name_from_iri, repeats_label
 from denota.kg.settings import Settings
-from denota.queries import select, select_for
+from denota.kg.texts import not_entities, texts_of
+from denota.queries import select
 
 _EXCLUDED = len(PageKind)
 _FOREIGN = -1  # The rank of a name from an IRI that only repeats a label in another language.
@@ -43,7 +44,7 @@ def build_catalog(store: Store, settings: Settings) -> Named:
 
 def _arrays(store: Store, settings: Settings) -> Named:
     stated = read_statements(store, settings)
-    kinds = _page_kinds(store, stated)
+    kinds = _page_kinds(store, settings, stated)
     kept = order_by(kinds, stated.iris)[: np.count_nonzero(kinds != _EXCLUDED)]
     row_of = np.full(len(kinds), len(kinds), np.int32)  # Past the end for what is no page.
     row_of[kept] = np.arange(len(kept))
@@ -107,14 +108,14 @@ def _ordered(texts: Column, owners: np.ndarray, ranks: np.ndarray) -> np.ndarray
     return order_by(owners, ranks, lengths(texts), texts)
 
 
-def _page_kinds(store: Store, stated: Statements) -> np.ndarray:
+def _page_kinds(store: Store, settings: Settings, stated: Statements) -> np.ndarray:
     def by_iri(iri: str) -> int:
         if is_wikipedia_category(iri) or iri.startswith(_MADE_BY_US):
             return _EXCLUDED
         return PageKind.DISAMBIGUATION if iri.endswith("_(disambiguation)") else PageKind.ENTITY
 
     kinds = np.fromiter(map(by_iri, each(stated.iris)), np.int8, len(stated.iris))
-    no_entities = column(node.value for (node,) in select(store, "build/not_entities"))
+    no_entities = column(not_entities(store, settings))
     excluded = (kinds == _EXCLUDED) | (positions(stated.iris, no_entities) >= 0)
     excluded[stated.successions[:, 0]] = False
     kinds[stated.listings[:, 0]] = PageKind.DISAMBIGUATION
@@ -128,8 +129,8 @@ def _with_names_from_iris(store: Store, settings: Settings, labels: Texts, iris:
     if not len(labels.texts) and any(stated):
         log.warning("No labels are in the language %r, so names come from IRIs; see --language", settings.language)
     unnamed = np.flatnonzero(np.bincount(labels.pages, minlength=len(iris)) == 0).astype(np.int32)
-    foreign = select_for(store, "browse/values_of", each(iris.take(unnamed)), path=settings.path("name"))
-    repeating = column(node.value for node, label in foreign if repeats_label(node.value, label.value))
+    foreign = texts_of(store, settings, each(iris.take(unnamed)), "name")
+    repeating = column(iri for iri, label in foreign if repeats_label(iri, label.value))
     ranks = np.where(positions(iris.take(unnamed), repeating) >= 0, _FOREIGN, 0).astype(np.int16)
     return Texts.join([labels, Texts(column(map(name_from_iri, each(iris.take(unnamed)))), unnamed, ranks)])
 

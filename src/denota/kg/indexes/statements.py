@@ -12,9 +12,8 @@ from pyoxigraph import NamedNode, Store
 from denota.io.progress import batches, progress
 from denota.kg.indexes.arrays import Named
 from denota.kg.indexes.catalog import NameKind
-from denota.kg.iris import Namespace
 from denota.kg.settings import Settings
-from denota.queries import language_filter, select
+from denota.queries import carried, language_filter, select
 
 Column: TypeAlias = pa.LargeStringArray
 BATCH = 50_000
@@ -60,9 +59,6 @@ def packed(name: str, strings: Column, rows: np.ndarray) -> Named:
 def release_memory() -> None:
     """Arrow keeps what it has freed for its own later use, unless told."""
     pa.default_memory_pool().release_unused()
-
-
-_SKOSXL = Namespace("skosxl")
 
 
 @dataclass(frozen=True)
@@ -148,28 +144,28 @@ def _text_queries(store: Store, settings: Settings) -> Iterator[tuple[str, Itera
     doubted = {(resource.value, text.value) for resource, text in select(store, "build/doubted_synonyms")}
     # Under one predicate, the very language that was asked for comes before its other forms and `mul`.
     own_tags = (None, settings.language)
+    slots = {"in_language": language_filter(settings.language), "carried": carried()}
 
-    def found(query: str, path: NamedNode) -> Iterator[tuple[str, str, str | None]]:
-        rows = select(store, query, path=path, in_language=language_filter(settings.language))
-        for resource, text in progress("Reading names and glosses", "texts", items=rows):
-            if written := " ".join(text.value.split()):
-                yield resource.value, written, text.language
+    def found(path: NamedNode) -> Iterator[tuple[str, str, str | None]]:
+        for query in ("build/all_texts", "build/all_carried_texts"):
+            rows = select(store, query, path=path, **slots)
+            for resource, text in progress("Reading names and glosses", "texts", items=rows):
+                if written := " ".join(text.value.split()):
+                    yield resource.value, written, text.language
 
-    def ranked(query: str, path: NamedNode, rank: int) -> Iterator[tuple[str, str, int]]:
-        return ((iri, text, 2 * rank + (tag not in own_tags)) for iri, text, tag in found(query, path))
+    def ranked(path: NamedNode, rank: int) -> Iterator[tuple[str, str, int]]:
+        return ((iri, text, 2 * rank + (tag not in own_tags)) for iri, text, tag in found(path))
 
-    def aliases(query: str, path: NamedNode, kind: NameKind) -> Iterator[tuple[str, str, int]]:
-        for iri, text, _ in found(query, path):
+    def aliases(path: NamedNode, kind: NameKind) -> Iterator[tuple[str, str, int]]:
+        for iri, text, _ in found(path):
             yield iri, text, NameKind.LOOSE_ALIAS if (iri, text) in doubted else kind
 
-    yield "labels", ranked("build/all_xl_texts", _SKOSXL.prefLabel, 0)
-    yield "aliases", aliases("build/all_xl_texts", _SKOSXL.altLabel, NameKind.ALIAS)
     for texts, role in (("labels", "name"), ("glosses", "gloss")):
         for rank, predicate in enumerate(settings.predicates(role)):
-            yield texts, ranked("build/all_texts", predicate, rank)
+            yield texts, ranked(predicate, rank)
     for role in ("alias", "loose_alias", "narrow_alias"):
         for predicate in settings.predicates(role):
-            yield "aliases", aliases("build/all_texts", predicate, NameKind[role.upper()])
+            yield "aliases", aliases(predicate, NameKind[role.upper()])
     yield "pictures", ((row["entity"].value, row["file"].value, 0) for row in select(store, "build/pictures"))
 
 

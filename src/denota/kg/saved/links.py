@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 
 from pyoxigraph import Literal, NamedNode, Store, Triple
 from xxhash import xxh3_64_hexdigest
@@ -10,14 +10,16 @@ from xxhash import xxh3_64_hexdigest
 from denota.errors import InputError
 from denota.io.progress import log
 from denota.kg.indexes.catalog import Catalog
-from denota.kg.iris import DN, RDF, RDFS, RELATIONS, SKOS, decimal, mint
+from denota.kg.iris import DN, OWL, RDF, RDFS, RELATIONS, SKOS, decimal, mint
 from denota.kg.saved.reviews import Review, read_reviews, write_reviews
 from denota.kg.snapshot import Snapshot
 from denota.kg.store.generations import small_write
 from denota.kg.store.graphs import change_graph, put_graph
 from denota.queries import select
-from denota.records import Candidate, Link, Term
+from denota.records import STATED, Candidate, Link, Term
 from denota.text import name_key
+
+_OUTDONE = ", but the identity is held by "
 
 
 def term_iri(name: str, term: Term) -> NamedNode:
@@ -38,26 +40,50 @@ def list_name(given: str | None, terms: Iterable[Term]) -> str:
     return given or name_by_content("terms", (term.text for term in terms))
 
 
-def with_reviews(store: Store, catalog: Catalog, name: str, links: Iterable[Link]) -> list[Link]:
-    reviews = read_reviews(store, name)
-    if not reviews:
-        return list(links)
-    return [reviews.get(term_iri(name, link.input), Review()).applied_to(link, catalog) for link in links]
+def decisions(snapshot: Snapshot, name: str, terms: Iterable[Term]) -> dict[Term, Review]:
+    reviews = read_reviews(snapshot.store, name)
+    return {term: reviews[iri] for term in (terms if reviews else ()) if (iri := term_iri(name, term)) in reviews}
 
 
-def identity_holders(links: Iterable[Link]) -> dict[str, Link]:
-    """For each entity, the one link that may claim identity: two such claims would equate their classes."""
+def with_reviews(
+    store: Store, catalog: Catalog, name: str, links: Iterable[Link], known_as: Sequence[Term] = ()
+) -> list[Link]:
+    """`known_as` has each link's term as the list has it, where that is not its input."""
+    if reviews := read_reviews(store, name):
+        links = [
+            reviews.get(term_iri(name, known_as[at] if known_as else link.input), Review()).applied_to(link, catalog)
+            for at, link in enumerate(links)
+        ]
+    return one_identity_each(list(links))
+
+
+def one_identity_each(links: Sequence[Link]) -> list[Link]:
+    """Two classes that are the same as one entity would be equated, so all but one become only close to it."""
+
+    def is_claim(link: Link) -> bool:
+        return bool(link.source) and (link.relation == "same" or (link.close and link.method != STATED))
 
     def strength(link: Link) -> tuple[object, ...]:
-        return not link.reviewed, -link.confidence, name_key(link.term) != name_key(link.label or ""), link.source
+        standing = not link.reviewed, link.method != STATED, link.close
+        return *standing, -link.confidence, name_key(link.term) != name_key(link.label or ""), link.source
 
-    claims = sorted((link for link in links if link.source and link.relation == "same"), key=strength)
-    return {link.iri: link for link in reversed(claims) if link.iri}
+    def settled(link: Link) -> Link:
+        holder, evidence = holders[link.iri], link.evidence.partition(_OUTDONE)[0]
+        if holder.source == link.source or (link.method == STATED and not holder.reviewed):
+            return replace(link, relation="same", close=False, evidence=evidence) if link.close else link
+        return replace(link, relation="related", close=True, evidence=f"{evidence}{_OUTDONE}{holder.term}")
+
+    holders = {link.iri: link for link in sorted(filter(is_claim, links), key=strength, reverse=True)}
+    return [settled(link) if is_claim(link) else link for link in links]
+
+
+def predicate_of(link: Link, identity: NamedNode = OWL.sameAs) -> NamedNode:
+    return SKOS.closeMatch if link.close else identity if link.relation in (None, "same") else RELATIONS[link.relation]
 
 
 def link_statements(name: str, links: Sequence[Link], only: Container[int] | None = None) -> Iterator[Triple]:
     """`only` has the positions of the rows that are wanted, from 1."""
-    collection, holders = mint("list", name), identity_holders(links)
+    collection = mint("list", name)
     yield Triple(collection, RDF.type, DN.TermList)
     yield Triple(collection, DN.name, Literal(name))
     for position, link in enumerate(links, 1):
@@ -70,9 +96,7 @@ def link_statements(name: str, links: Sequence[Link], only: Container[int] | Non
         if link.source:
             yield Triple(term, DN.source, NamedNode(link.source))
         if link.iri and link.relation:
-            outdone = link.source and link.relation == "same" and holders[link.iri].source != link.source
-            predicate = SKOS.closeMatch if outdone else RELATIONS[link.relation]
-            yield Triple(NamedNode(link.source) if link.source else term, predicate, NamedNode(link.iri))
+            yield Triple(NamedNode(link.source) if link.source else term, predicate_of(link), NamedNode(link.iri))
         yield Triple(row, RDF.type, DN.Link)
         yield Triple(row, DN.partOf, collection)
         yield Triple(row, DN.position, Literal(position))
@@ -85,12 +109,13 @@ def link_statements(name: str, links: Sequence[Link], only: Container[int] | Non
             yield Triple(row, DN.confidence, decimal(link.confidence))
 
 
-def save_links(snapshot: Snapshot, name: str, proposed: Sequence[Link]) -> None:
-    """Make the linker's results the whole of the list called `name`."""
+def save_links(snapshot: Snapshot, name: str, proposed: Sequence[Link], axioms: Iterable[Triple] = ()) -> None:
+    """Make the linker's results the whole of the list called `name`, beside the `axioms` of its ontology."""
     records = [Literal(json.dumps(link, default=_fields, ensure_ascii=False)) for link in proposed]
     with small_write(snapshot.folder) as draft:
         replaced = draft.store.contains_named_graph(mint("list", name))
         _put(draft.store, snapshot.catalog, name, records)
+        put_graph(draft.store, mint("axioms", name), axioms)
     log.info("Saved as the list %s%s", name, ", in place of its earlier links" if replaced else "")
 
 
@@ -103,9 +128,13 @@ def has_history(snapshot: Snapshot, name: str) -> bool:
 
 
 def saved_links(snapshot: Snapshot, name: str) -> list[Link]:
+    return with_reviews(snapshot.store, snapshot.catalog, name, as_proposed(snapshot, name))
+
+
+def as_proposed(snapshot: Snapshot, name: str) -> list[Link]:
     if not is_saved(snapshot, name):
         raise InputError(f"no saved list is called {name}")
-    return with_reviews(snapshot.store, snapshot.catalog, name, map(_link, _records(snapshot.store, name)))
+    return list(map(_link, _records(snapshot.store, name)))
 
 
 def save_reviews(snapshot: Snapshot, name: str, reviews: Mapping[Term, Review]) -> None:
@@ -120,7 +149,14 @@ def save_reviews(snapshot: Snapshot, name: str, reviews: Mapping[Term, Review]) 
         entities = {link.iri for _, pair in pairs if pair[0] != pair[1] for link in pair} - {None}
         rows = {at for at, (old, new) in pairs if old != new or old.iri in entities}
         old, new = (set(link_statements(name, links, rows)) for links in (before, after))
-        change_graph(draft.store, mint("list", name), old, new)
+        graph = mint("list", name)
+        stored = (
+            q for at in rows for q in draft.store.quads_for_pattern(mint("link", name, str(at)), None, None, graph)
+        )
+        as_stored = {quad.triple for quad in stored if quad.predicate != DN.record}
+        # A row's own statements are read, since the version that saved it may have worded them otherwise.
+        nodes = {triple.subject for triple in as_stored}
+        change_graph(draft.store, graph, as_stored | {triple for triple in old if triple.subject not in nodes}, new)
 
 
 def _put(store: Store, catalog: Catalog, name: str, records: Sequence[Literal]) -> None:

@@ -26,9 +26,9 @@ class Review:
         if self.accepted:
             label = label_of(catalog, self.accepted)
             decided = replace(link, iri=self.accepted, label=label, relation=self.relation, confidence=1.0)
-            return replace(decided, evidence="accepted in review", reviewed=True)
+            return replace(decided, evidence="accepted in review", reviewed=True, close=False)
         if self.unlinkable or link.iri in self.rejected:
-            undone = replace(link, iri=None, label=None, relation=None, confidence=0.0)
+            undone = replace(link, iri=None, label=None, relation=None, confidence=0.0, close=False)
             return replace(undone, evidence="rejected in review", reviewed=True)
         return link
 

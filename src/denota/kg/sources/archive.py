@@ -14,7 +14,7 @@ from denota.errors import InputError
 from denota.io.files import make_durable, own_entries
 from denota.io.pictures import files_below, is_picture
 from denota.io.progress import batches, log, progress
-from denota.io.syntaxes import SYNTAXES, syntax_suffix
+from denota.io.syntaxes import SYNTAXES, is_rdf_file, syntax_suffix
 from denota.io.tables import TABLES
 from denota.kg.iris import DN
 from denota.kg.sources.ingest import Ingest, Skipped
@@ -39,7 +39,7 @@ def find_sources(path: Path, knowledge_base: Path) -> list[Path]:
             return [dataset]
     inside = [file for file in files_below(path) if not _is_kept(file, path, knowledge_base)]
     # Picture collections often come with XML annotations, which are not RDF.
-    rdf = [file for file in inside if syntax_suffix(file) in SYNTAXES.keys() - {".xml"}]
+    rdf = [file for file in inside if syntax_suffix(file) in SYNTAXES.keys() - {".xml", ".omn"}]
     tables = [file for file in inside if file.suffix.lower() in TABLES]
     if rdf:
         for table in tables:
@@ -125,7 +125,7 @@ def _reader(path: Path) -> Reader:
         return read_visualsem if is_visualsem(path) else read_mmet if is_mmet(path) else read_picture_folder
     if path.suffix.lower() in TABLES:
         return read_entity_table
-    if syntax_suffix(path) in SYNTAXES:
+    if is_rdf_file(path):
         return read_rdf
     raise InputError(
         f"{path}: not a known kind of source. Its name should end in one of {', '.join([*SYNTAXES, *sorted(TABLES)])}"

@@ -40,6 +40,12 @@ def change_graph(store: Store, graph: NamedNode, old: set[Triple], new: set[Trip
     store.extend(added)
 
 
+def is_from_sources(store: Store, triple: Triple) -> bool:
+    """Whether a triple of the store is there even without what users have saved."""
+    graphs = [graph for graph in _graphs_of(store, triple) if isinstance(graph, NamedNode)]
+    return _ALSO_IN_SOURCES in graphs or not any(graph.value.startswith(OURS) for graph in graphs)
+
+
 def graph_triples(store: Store, graph: NamedNode) -> list[Triple]:
     return [quad.triple for quad in store.quads_for_pattern(None, None, None, graph)]
 

@@ -7,13 +7,13 @@ from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from pyoxigraph import Literal
 from rapidfuzz import fuzz, process, utils
 
 from denota.io.progress import batches
 from denota.kg.indexes.catalog import NameKind
 from denota.kg.indexes.names import names_in_gloss
 from denota.kg.snapshot import Snapshot
+from denota.kg.texts import texts_of
 from denota.linking.filters import Filters
 from denota.linking.identity.names import Fit, compare
 from denota.linking.identity.namesakes import Form, Namesakes, Naming, forms_of, longer_names
@@ -22,7 +22,6 @@ from denota.linking.identity.opposites import are_opposed
 from denota.linking.identity.redirects import redirect_relation
 from denota.linking.identity.rewording import is_made_of
 from denota.linking.identity.senses import Senses
-from denota.queries import select_for
 from denota.records import Link, Relation, Term
 from denota.text import in_language, pieces, primary_language, split_qualifier
 
@@ -267,11 +266,9 @@ class Identity:
 
     def _has_label(self, entity: int, term: Term) -> bool:
         """Whether the entity has the term as a name in the term's own language."""
-        path = self._snapshot.settings.path("name", "alias")
-        found = select_for(self._snapshot.store, "browse/values_of", [self._catalog.iris[entity]], path=path)
+        found = texts_of(self._snapshot.store, self._snapshot.settings, [self._catalog.iris[entity]], "name", "alias")
         return any(
-            isinstance(text, Literal)
-            and primary_language(text.language or "") in ("mul", primary_language(term.language))
+            primary_language(text.language or "") in ("mul", primary_language(term.language))
             and compare(term.text, text.value, term.language).agrees
             for _, text in found
         )

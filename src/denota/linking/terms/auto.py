@@ -26,6 +26,7 @@ from denota.linking.retrieval import QueryRetriever, retrieved_pages
 from denota.linking.terms import assignment
 from denota.linking.terms.assignment import RankedTerms, ScoredCandidate
 from denota.linking.terms.explanations import context_odds, route, score_parts
+from denota.linking.terms.guide import Guide
 from denota.linking.terms.list_features import infer
 from denota.linking.terms.narrowing import Contest, narrowed
 from denota.linking.terms.table import CandidateTable, Scope, candidate_table
@@ -53,7 +54,9 @@ class JointLinker:
         options: LinkOptions,
         filters: Filters,
         reviews: Mapping[Term, Review],
+        guide: Guide,
     ) -> None:
+        self._guide = guide
         self._snapshot, self._catalog, self._identity = snapshot, snapshot.catalog, Identity(snapshot)
         self._weights, self._options, self._filters, self._reviews = weights, options, filters, reviews
         method, query = options["method"], options["candidates"]
@@ -94,6 +97,8 @@ class JointLinker:
         table, probabilities, matrix = infer(weights, table, _known_probabilities(table, reviews, scopes))
         parts = score_parts(weights, matrix, table.terms) if options["explain"] else {}
         right, exact = probabilities.sum(1), probabilities[:, 0]
+        passed_on = {name: table.columns[name] for name in self._guide.features}
+        passed_on |= {"identity": exact} if parts or passed_on else {}
         from_context, shared = (
             np.zeros(len(right)),
             np.array([c.sole_bearer is None and bool(c.namesakes) for c in contests])[table.terms],
@@ -109,12 +114,15 @@ class JointLinker:
         for term, contest, scope, (start, end) in zip(terms, contests, scopes, pairwise(bounds), strict=True):
             found, owed = [], dict(zip(table.entities[start:end].tolist(), from_context[start:end], strict=True))
             sole_bearer = contest.sole_bearer
-            for row in (start + np.argsort(-right[start:end], kind="stable")[:_CANDIDATES]).tolist():
+            for place, row in enumerate((start + np.argsort(-right[start:end], kind="stable")).tolist()):
+                if place == _CANDIDATES and not scope.suggested:
+                    break
                 entity, match = int(table.entities[row]), table.matches[row]
-                if not (match or options["total"] or right[row] >= _WORTH_SHOWING):
+                is_worth_showing = place < _CANDIDATES and (match or options["total"] or right[row] >= _WORTH_SHOWING)
+                if not (is_worth_showing or entity in scope.suggested):
                     continue
                 scores = {name: round(float(values[row]), 2) for name, values in parts.items()}
-                scores |= {"identity": round(float(exact[row]), 4)} if parts else {}
+                scores |= {name: round(float(values[row]), 4) for name, values in passed_on.items()}
                 candidate = Candidate(catalog.iris[entity], catalog.labels[entity], round(float(right[row]), 4), scores)
                 # Where one entity alone is given the very name, little but the link itself is in doubt.
                 sureness = right[row] + _BENEFIT if sole_bearer == entity else exact[row]
@@ -123,7 +131,7 @@ class JointLinker:
                 evidence = route(catalog, match, entity, table.nearest_names[row])
                 found.append(ScoredCandidate(candidate, relation, evidence, singled_out))
             found = self._reranked(term, found) + _ruled_out(catalog, contest, scope.required)
-            yield sorted(found, key=lambda scored: -scored.candidate.score)[:_CANDIDATES]
+            yield sorted(found, key=lambda scored: -scored.candidate.score)[: _CANDIDATES + len(scope.suggested)]
 
     def _narrowed(self, terms: list[Term], reviews: list[Review]) -> tuple[list[Contest], list[Scope]]:
         snapshot, namesakes, contests, scopes = self._snapshot, self._identity.namesakes(terms), [], []
@@ -134,7 +142,11 @@ class JointLinker:
             accepted, *rejected = self._catalog.entities([review.accepted or "", *review.rejected])
             contests.append(narrowed(snapshot, self._identity, term, found, (entities & allowed) - set(rejected)))
             barred = {*contests[-1].ruled_out, *rejected}
-            scopes.append(Scope(contests[-1].phrase, barred, accepted, [page for pages in given for page in pages]))
+            pages, suggested = (
+                [page for some in given for page in some],
+                () if self._only_given else self._guide.suggested.get(term, ()),
+            )
+            scopes.append(Scope(contests[-1].phrase, barred, accepted, pages, suggested))
         return contests, scopes
 
     def _reranked(self, term: Term, found: list[ScoredCandidate]) -> list[ScoredCandidate]:

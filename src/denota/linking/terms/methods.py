@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from denota.errors import InputError, ServiceError
-from denota.kg.saved.links import term_iri
-from denota.kg.saved.reviews import Review, read_reviews
+from denota.kg.saved.reviews import Review
 from denota.kg.settings import language_tag
 from denota.kg.snapshot import Snapshot
 from denota.linking.baselines.linker import Baseline
@@ -15,16 +14,32 @@ from denota.linking.identity.rule import Identity
 from denota.linking.options import LinkOptions, for_method
 from denota.linking.protocols import Linker, host_of, name_of, one_for_each
 from denota.linking.ranker import Weights
+from denota.linking.terms.guide import NO_GUIDE, Guide
 from denota.linking.terms.taught import as_trained
 from denota.records import TOO_UNLIKELY, Candidate, Link, Term, check_lengths
 
-
-def link_terms(snapshot: Snapshot, terms: Sequence[Term], options: LinkOptions, name: str | None) -> list[Link]:
-    """One link for each term, in order. Reviews of the list called `name` inform `auto` on the other terms."""
-    return list(each_link(snapshot, terms, options, name))
+Decided = Mapping[Term, Review]
+UNDECIDED: Decided = {}
 
 
-def each_link(snapshot: Snapshot, terms: Sequence[Term], options: LinkOptions, name: str | None) -> Iterable[Link]:
+def link_terms(
+    snapshot: Snapshot,
+    terms: Sequence[Term],
+    options: LinkOptions,
+    decided: Decided = UNDECIDED,
+    guide: Guide = NO_GUIDE,
+) -> list[Link]:
+    """One link for each term, in order. What is `decided` of some terms informs `auto` on the others."""
+    return list(each_link(snapshot, terms, options, decided, guide))
+
+
+def each_link(
+    snapshot: Snapshot,
+    terms: Sequence[Term],
+    options: LinkOptions,
+    decided: Decided = UNDECIDED,
+    guide: Guide = NO_GUIDE,
+) -> Iterable[Link]:
     """As `link_terms`, but `auto` makes each link only when it is asked for."""
     check_lengths(terms)
     options = for_method(LinkOptions, options)
@@ -32,14 +47,15 @@ def each_link(snapshot: Snapshot, terms: Sequence[Term], options: LinkOptions, n
         raise InputError("the option total links every term, so it does not go with min-confidence")
     if options["language"]:
         language = language_tag(options["language"])
-        terms = [replace(term, language=term.language or language) for term in terms]
+        tagged = {term: replace(term, language=term.language or language) for term in terms}
+        decided = {tagged.get(term, term): review for term, review in decided.items()}
+        guide = guide._replace(suggested={tagged[term]: found for term, found in guide.suggested.items()})
+        terms = [replace(term, language=tagged[term].language) for term in terms]
     snapshot, weights = as_trained(snapshot) if host_of(options["method"]) == "auto" else (snapshot, None)
-    filters = Filters(snapshot, options["kind"], options["type"], options["where"])
+    filters = Filters(snapshot, options["kind"], options["type"], options["where"], guide.among)
     method, given = options["method"], _given_outright(snapshot, terms, options, filters)
     rest = [term for term in terms if term not in given]
-    reviews = read_reviews(snapshot.store, name) if name else {}
-    decided = {term: reviews.get(term_iri(name, term), Review()) for term in terms} if name and reviews else {}
-    decided = {term: Review(link.iri) for term, link in given.items() if link.iri} | decided
+    decided = {term: Review(link.iri) for term, link in given.items() if link.iri} | dict(decided)
 
     def checked(links: Iterable[Link]) -> Iterator[Link]:
         # The baselines keep their choice of entity, so that their figures are the published methods'.
@@ -47,7 +63,7 @@ def each_link(snapshot: Snapshot, terms: Sequence[Term], options: LinkOptions, n
         return (_if_likely(link, options["min_confidence"] or 0) for link in judged)
 
     try:
-        links = _linker(snapshot, options, filters, decided, weights).link(rest)
+        links = _linker(snapshot, options, filters, decided, weights, guide).link(rest)
         found = checked(one_for_each(method, rest, links) if isinstance(method, Linker) else links)
     except ServiceError as error:
         error.finished = list(checked(error.finished))
@@ -82,11 +98,11 @@ def _given_outright(
 
 
 def _linker(
-    snapshot: Snapshot, options: LinkOptions, filters: Filters, decided: Mapping[Term, Review], weights: Weights | None
+    snapshot: Snapshot, options: LinkOptions, filters: Filters, decided: Decided, weights: Weights | None, guide: Guide
 ) -> Linker:
     method = options["method"]
     if weights:
         from denota.linking.terms.auto import JointLinker  # Late, as it loads SciPy.
 
-        return JointLinker(snapshot, weights, options, filters, decided)
+        return JointLinker(snapshot, weights, options, filters, decided, guide)
     return method if isinstance(method, Linker) else Baseline(snapshot, str(method), options)

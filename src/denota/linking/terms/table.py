@@ -47,6 +47,7 @@ class Scope:
     barred: Container[int | None] = ()
     required: int | None = None  # The entity that a person chose.
     given: Sequence[int] = ()  # Pages from a user's retriever.
+    suggested: Sequence[int] = ()  # Entities that are to be ranked whatever their names.
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,8 @@ def candidate_table(
     queries = unit(term_vectors + _LIST_PULL * (pull + hints[0] + hints[2]) + hints[1]).astype(np.float32)
     filters, foreign = filters or Filters(snapshot), not in_language(terms[0].language, language)
     wordings, given = Wordings(snapshot, terms, analyses, foreign), [scope.given for scope in scopes]
-    by_name = wordings.nearest(0 if only_given else _BY_NAME_IF_FILTERED if filters.are_set else _BY_NAME)
+    by_name = wordings.nearest(0 if only_given else _BY_NAME_IF_FILTERED if filters.are_narrow else _BY_NAME)
+    by_name = [[*scope.suggested, *found] for scope, found in zip(scopes, by_name, strict=True)]
     found = find_candidates(snapshot, analyses, None if only_given else queries, filters, by_name, given)
     chosen = [
         _kept(snapshot, *of_term, scope, query) for of_term, scope, query in zip(found, scopes, queries, strict=True)

@@ -1,0 +1,1 @@
+"""Matching an ontology to a knowledge base: the term linker's candidates, weighed by names and structure."""
