@@ -16,7 +16,7 @@ from rapidfuzz import fuzz, process
 
 from denota import KnowledgeBase, Term
 from denota.kg.indexes.catalog import NameKind
-from denota.linking.terms.neighbourhood import fetch_parents
+from denota.linking.terms.neighbourhood import GraphContext
 from denota.linking.training.term_lists import Question, labelled
 from denota.text import name_key, pieces, split_qualifier
 
@@ -54,7 +54,7 @@ def asked_of(rows, questions, weight, family):
 def branches(snapshot, count, weight, family, sizes=SIZES):
     """Parts of a hierarchy, with or without their aliases, glosses and parents, asked for what is in and near them."""
     rng, catalog, children = random.Random(count), snapshot.catalog, defaultdict(list)
-    parents = fetch_parents(snapshot, range(catalog.entity_count))
+    parents = GraphContext(snapshot).parents(range(catalog.entity_count))
     for child, above in parents.items():
         for parent in above:
             children[parent].append(child)

@@ -13,7 +13,7 @@ from pyoxigraph import Literal, NamedNode, Quad
 
 from denota.kg.indexes.catalog import NameKind
 from denota.kg.iris import OWL, RDF, RDFS, SKOS
-from denota.linking.terms.neighbourhood import fetch_parents
+from denota.linking.terms.neighbourhood import GraphContext
 from denota.ontologies.ontology import Ontology
 from denota.text import name_key, words
 
@@ -27,7 +27,10 @@ class Vocabulary:
         self.swaps = swaps
         self.catalog, self.translation = snapshot.catalog, translation
         self.language = snapshot.settings.language
-        self.parents, self.children = fetch_parents(snapshot, range(self.catalog.entity_count)), defaultdict(list)
+        self.parents, self.children = (
+            GraphContext(snapshot).parents(range(self.catalog.entity_count)),
+            defaultdict(list),
+        )
         for child, above in self.parents.items():
             for parent in above:
                 self.children[parent].append(child)

@@ -20,6 +20,7 @@ SOURCES = {
     "esco": "gold/melo/usa-en/kb.tsv.gz",
     "esco-en": "gold/melo/deu-de-en/kb.tsv.gz",
     "esco-de": "gold/melo/deu-de-de/kb.tsv.gz",
+    "t2d": "gold/t2d-tables/kb.ttl.xz",
     "iab": "gold/iab/content1-content2/kb.tsv.gz",
     "nci-anatomy": "gold/oaei-anatomy/kb.tsv.gz",
 }

@@ -19,6 +19,8 @@ ONLY_PARSED = re.compile(
     r"denota (serve|pull|download|cut|train|split|demo)|--(ray|fetch|vectors|lookup-service)|babelfy|paper"
 )
 DUMP = '<http://dbpedia.org/resource/Sink> <http://www.w3.org/2000/01/rdf-schema#label> "Sink"@en .\n'
+ONTOLOGY = """<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:owl="http://www.w3.org/2002/07/owl#">
+        <owl:Class rdf:about="http://example.org/Kettle"/></rdf:RDF>"""
 FILES = {
     "my-things.csv": "name\nWhirligig\n",
     "dumps/labels.ttl": DUMP,
@@ -26,8 +28,9 @@ FILES = {
     "answers.tsv": "text\tentity\nit boils water\tKettle\n",
     "catalogue.csv": "Title,File\na tower,tower.jpg\n",
     "photos.csv": "text,image\na tower,tower.jpg\n",
-    "knowrob.owl": """<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:owl="http://www.w3.org/2002/07/owl#">
-        <owl:Class rdf:about="http://example.org/Kettle"/></rdf:RDF>""",
+    "knowrob.owl": ONTOLOGY,
+    "mouse.owl": ONTOLOGY,
+    "human.owl": ONTOLOGY.replace("example.org", "example.com"),
 }
 
 
@@ -88,7 +91,7 @@ def test_the_python_examples_run(example, desk):
 def test_the_tutorial_gives_what_it_shows(desk, cli, monkeypatch):
     monkeypatch.setenv("DENOTA_DATA", "data")
     page = ROOT / "docs" / "tutorial.md"
-    link, _, export = (shlex.split(command)[1:] for command in commands(page))
+    link, _, export, *_ = (shlex.split(command)[1:] for command in commands(page))
 
     def without_confidence(table):  # Its last digits depend on the processor.
         return [line.split()[:-1] for line in table.splitlines()]

@@ -61,7 +61,8 @@ def test_exports_are_deterministic_and_exporting_one_adds_nothing(ending, predic
 
 def test_the_predicate_is_a_choice(starter, home, tmp_path):
     starter.export(home, tmp_path / "a.ttl", predicate="skos:exactMatch", **PLAIN)
-    assert set(graph(tmp_path / "a.ttl").subjects(SKOS.exactMatch, DBR.Couch)) == {HOME.Couch, HOME.Settee}
+    claims = {(HOME.Couch, SKOS.exactMatch), (HOME.Settee, SKOS.closeMatch)}
+    assert set(graph(tmp_path / "a.ttl").subject_predicates(DBR.Couch)) == claims
     starter.export(home, tmp_path / "b.ttl", predicate="owl:equivalentClass", individuals=True, **PLAIN)
     linked = graph(tmp_path / "b.ttl")
     assert set(linked.subjects(OWL.equivalentClass, DBR.Couch)) == {HOME.Couch}

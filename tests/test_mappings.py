@@ -10,6 +10,7 @@ from ontology_samples import DBR, HOME, HOME_TURTLE, PLAIN
 from denota import InputError, Link, Term
 from denota.kg.iris import SKOS
 from denota.kg.saved.reviews import Review
+from denota.linking.gold import read_mappings
 from denota.ontologies.sssom import NO_LICENSE, read_sssom, write_sssom
 
 CURATED = """#curie_map:
@@ -64,7 +65,7 @@ def test_curated_sssom_becomes_reviews(kb, home, write, cli):
     assert "Left out 1 mapping" in done.err
     assert outcome(kb.links("home.ttl")) == {
         "chair": (None, None),
-        "Couch": ("Couch", "same"),
+        "Couch": ("Couch", "related"),
         "Furniture": (None, None),
         "Settee": ("Couch", "same"),
         "Zzqx": ("Furniture", "broader"),
@@ -85,14 +86,14 @@ def test_our_own_files_load_again(file, kind, kb, home, write, tmp_path):
     written = kb.export(source, tmp_path / file, **PLAIN)
     kb.link_file(source, method="string", save=True)
     kb.load_reviews(source.name, tmp_path / file)
-    assert outcome(kb.links(source.name)) == outcome(written)
-    assert all(link.reviewed for link in kb.links(source.name) if link.iri)
+    stated = outcome(link for link in written if link.iri and not (link.close and "alignment" in file))
+    assert outcome(link for link in kb.links(source.name) if link.reviewed and link.iri) == stated
 
 
 def test_an_alignment_is_rdf_and_escapes_its_signs(kb, home):
     kb.review("home.ttl", {Term("", str(HOME.Zzqx)): Review(str(DBR.Furniture), "broader")})
     kb.export(home, stream := io.BytesIO(), format="alignment", **PLAIN)
-    assert [sign.text for sign in ET.fromstring(stream.getvalue()).findall(".//{*}relation")] == [*"====<"]
+    assert [sign.text for sign in ET.fromstring(stream.getvalue()).findall(".//{*}relation")] == [*"===<"]
     assert DBR.Chair in set(rdflib.Graph().parse(data=stream.getvalue(), format="xml").objects())
 
 
@@ -114,9 +115,31 @@ def test_the_specifications_examples_are_read(data):
 
 
 @pytest.mark.parametrize(
+    ("name", "saved"),
+    [
+        ("a.tsv", CURATED),
+        ("a.txt", CURATED.replace("\n", "\t\t\r\n")),
+        ("a.csv", CURATED.replace("\t", ",").replace("#curie_map:", '"#curie_map:",,,,')),
+    ],
+)
+def test_sssom_is_read_however_it_was_saved_and_a_bad_row_costs_only_itself(name, saved, write, caplog):
+    clean = read_sssom(write("clean.sssom.tsv", CURATED))
+    assert read_mappings(write(name, saved)) == clean
+    assert read_mappings(write(name, saved.replace("wiki:Chair", "nope:Chair"))) == clean[1:]
+    assert "Left out 1 row" in caplog.text and f"{name}, line 6: curie_map lacks the prefix" in caplog.text
+
+
+def test_sssom_with_literal_objects_and_prefixes_that_everyone_knows(write, caplog):
+    rows = "subject_id\tpredicate_id\tobject_id\tobject_type\nHP:01\toboInOwl:hasDbXref\tdbr:Cup\t\n"
+    (mapping,) = read_sssom(write("a.sssom.tsv", rows + "HP:02\tskos:exactMatch\t\trdfs literal\n"))
+    assert (mapping.term.source, mapping.target) == ("http://purl.obolibrary.org/obo/HP_01", str(DBR.Cup))
+    assert "line 3: its object is a text" in caplog.text
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CURATED.replace("wiki:Settee", "nope:Settee"), "line 8: curie_map lacks the prefix of nope:Settee"),
+        (CURATED.replace("#  home:", "#  other:"), "line 6: curie_map lacks the prefix of home:C001"),
         (CURATED.replace("#mapping_set_id: ", "#: ["), "not YAML"),
         ("term\texact\n", "neither SSSOM/TSV nor an Alignment"),
     ],

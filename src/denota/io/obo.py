@@ -19,6 +19,7 @@ _QUALIFIERS = re.compile(rf"(?<=\s)\{{(?:{_QUALIFIER.pattern})++\}}$")
 _WORD = re.compile(rf"{_QUOTED}|((?:\\.|[^\s\\])++)")
 _TEXT_WITH_XREFS = re.compile(rf"{_QUOTED}([^[]*+)(?:\[(.*)])?")
 _XREF = re.compile(rf'((?:\\.|[^,"{{\\])++)(?:{_QUOTED})?\s*+(?:\{{(?:{_QUOTED}|[^}}"])*+\}})?')
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _ESCAPES = {"n": "\n", "t": "\t", "W": " "}
 
 _FRAMES = {"Term": "owl:Class", "Typedef": "owl:ObjectProperty", "Instance": "owl:NamedIndividual"}
@@ -67,7 +68,7 @@ class Clause(NamedTuple):
     def words(self, *counts: int) -> list[str]:
         found = [_unescaped(quoted or bare) for quoted, bare in _WORD.findall(self.value)]
         if len(found) not in counts:
-            raise ValueError(f"{self.tag} takes {' or '.join(map(str, counts))} values, not {len(found)}")
+            raise ValueError(f"{self.tag} has {len(found)} values, and takes {' or '.join(map(str, counts))}")
         return found
 
 
@@ -90,7 +91,7 @@ def read_obo(content: bytes, skip: Callable[[str, str], None]) -> Axioms:
             step()
         except ValueError as error:
             del translator.axioms.triples[before:]
-            skip(f"line {line}", "it is not UTF-8" if isinstance(error, UnicodeError) else str(error))
+            skip(f"line {line}", str(error))
             return False
         return True
 
@@ -109,7 +110,9 @@ def _frames(text: str, skip: Callable[[str, str], None]) -> Iterator[Frame]:
     for number, line in enumerate(map(str.strip, re.split(r"\r\n?|\n", text)), 1):
         if "!" in line and (kept := _UP_TO_COMMENT.match(line)):
             line = kept[0].rstrip()
-        if line.startswith("[") and line.endswith("]"):
+        if _UNDECODED.search(line):
+            skip(f"line {number}", "it is not UTF-8")
+        elif line.startswith("[") and line.endswith("]"):
             yield frame
             frame = Frame(number, line[1:-1].strip().title() or "?", [])
         elif tagged := _TAG.fullmatch(line):

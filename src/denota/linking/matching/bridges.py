@@ -20,10 +20,11 @@ Keys = dict[str, dict[str, Standing]]
 
 class Bridge(NamedTuple):
     trust: float  # Zero for a name that is left to be weighed with the others.
+    is_sole: bool  # Whether nothing else on either side has the key that joins them.
     reason: str
 
 
-NO_BRIDGE = Bridge(0.0, "")
+NO_BRIDGE = Bridge(0.0, False, "")
 
 
 def bridges(snapshot: Snapshot, source: Outline, backgrounds: Sequence[Outline]) -> dict[str, dict[int, Bridge]]:
@@ -40,13 +41,15 @@ def bridges(snapshot: Snapshot, source: Outline, backgrounds: Sequence[Outline])
                 if looseness or not key.startswith("="):
                     is_foreign = not (looseness or key.startswith(f"{language} "))
                     trust = _TRUST_IN_ANOTHER_LANGUAGE if is_foreign else _TRUST[looseness]
-                    trust *= users[key] == len(entities) == 1
+                    is_sole = users[key] == len(entities) == 1
                     reason = f"{through or 'a cross-reference'} joins them" if looseness else "they share a name"
                     for entity in entities:
-                        found[iri][entity] = max(found[iri].get(entity, NO_BRIDGE), Bridge(trust, reason))
+                        found[iri][entity] = max(
+                            found[iri].get(entity, NO_BRIDGE), Bridge(trust * is_sole, is_sole, reason)
+                        )
     for iri, itself in zip(source.iris, snapshot.catalog.entities(list(source.iris)), strict=True):
         if itself is not None:
-            found[iri][itself] = Bridge(1.0, "both have this very IRI")
+            found[iri][itself] = Bridge(1.0, True, "both have this very IRI")
     return found
 
 

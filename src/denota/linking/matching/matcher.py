@@ -19,6 +19,7 @@ from denota.linking.terms.methods import Decided
 from denota.records import Link, Term
 
 _SUPPORT = ("near_ancestors_agree", "near_descendants_agree", "siblings_agree")
+_UNRELATED = 0.22  # The cosine of two definitions that have nothing to do with each other.
 _EQUAL_NAMES = ("labels_equal", "names_equal", "equal_elsewhere")
 
 
@@ -49,6 +50,8 @@ class _Matcher:
             around = pairs.structure.columns(self._probabilities)
             self._is_supported = np.max([around[name] for name in _SUPPORT], 0) > 0.5
             self._is_named = np.any([pairs.columns[name] for name in _EQUAL_NAMES], 0)
+            is_belied = (pairs.definitions < _UNRELATED) & ~self._is_supported & (pairs.least < STATED_SAME)
+            self._probabilities[is_belied] = 0
 
     def links(self, least: float) -> list[Link]:
         proposals, chosen = self._proposals, self._assigned(least)
@@ -76,7 +79,7 @@ class _Matcher:
             at, candidate = self._proposals.rows[row]
             offers[at][candidate.iri] = row
         worth = [{iri: self._probabilities[row] for iri, row in some.items()} for some in offers]
-        chosen = (some[iri] for some, iri in zip(offers, assign(worth, least - 0.01), strict=True) if iri)
+        chosen = (some[iri] for some, iri in zip(offers, assign(worth, 0), strict=True) if iri)
         return sorted(chosen, key=lambda row: -self._probabilities[row])
 
     def _names_allow(self, row: int) -> bool:

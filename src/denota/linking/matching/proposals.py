@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from denota.encoders.models import text_encoder
 from denota.kg.iris import is_dbpedia_resource
 from denota.kg.outline import Kind, Outline, Standing
 from denota.kg.saved.reviews import Review
@@ -21,6 +22,7 @@ from denota.linking.terms.methods import Decided, link_terms
 from denota.records import Link, Term
 from denota.text import name_key
 
+_WORTH_READING = 0.1
 _BY_AN_ALIAS = 0.99  # Of two terms for one topic, that which has its label should win.
 
 
@@ -68,9 +70,11 @@ class Proposals:
             if review.accepted or review.unlinkable or candidate.iri in self.taken:
                 least[row] = most[row] = review.accepted == candidate.iri and review.relation == "same"
             elif is_vocabulary and not is_dbpedia_resource(candidate.iri):
-                # Classes that the identity rule accepts lose only to a rival. A property's ends can overrule its name.
-                is_accepted = is_same and self._kinds.of_sources[at] < Kind.PROPERTY
-                least[row], most[row] = max(trust, LEAST_FOR_SAME * is_accepted), 1
+                # A class that the identity rule accepts loses only to a rival, and may then go by another of its names.
+                # A property's ends can overrule its name.
+                is_named = is_same or (self.links[at].relation == "same" and self.bridges[row].is_sole)
+                is_accepted = is_named and self._kinds.of_sources[at] < Kind.PROPERTY
+                least[row], most[row] = max(trust, (LEAST_FOR_SAME + 0.01 * is_same) * is_accepted), 1
             else:
                 # The weights are fitted on vocabularies. Among an encyclopedia's topics, the term linker knows best.
                 discount = 1 if name_key(candidate.label) == name_key(self.links[at].term) else _BY_AN_ALIAS
@@ -88,7 +92,24 @@ class Proposals:
         columns |= {f"foreign_{name}": columns[name] * columns["foreign"] for name in ACROSS_LANGUAGES}
         structure = Structure(source, target, self.sources, targets)
         are_properties = self._kinds.of_sources[self.sources] >= Kind.PROPERTY
-        return Pairs(self.sources, targets, columns, differences, structure, are_properties, *self.bounds())
+        return Pairs(
+            self.sources, targets, columns, differences, structure, are_properties, self._definitions(), *self.bounds()
+        )
+
+    def _definitions(self) -> np.ndarray:
+        """The cosine of each likely pair's two definitions, or NaN. A few words are seldom a definition."""
+        found, catalog, texts = np.full(len(self.rows), np.nan), self._snapshot.catalog, {}
+        for row, (at, candidate) in enumerate(self.rows):
+            if candidate.score > _WORTH_READING and not (term := self.links[at].input).language:
+                both = term.description, catalog.gloss_of(self.entities[row])
+                if min(len(text.split()) for text in both) > 3:
+                    texts[row] = both
+        if distinct := list({text: None for both in texts.values() for text in both}):
+            vectors = dict(
+                zip(distinct, text_encoder(self._snapshot.settings.text_model).encode(distinct), strict=True)
+            )
+            found[list(texts)] = [vectors[ours] @ vectors[theirs] for ours, theirs in texts.values()]
+        return found
 
     def _linked(self, terms: Sequence[Term], options: LinkOptions, suggested: list[list[int]]) -> list[Link]:
         links: dict[int, Link] = {}

@@ -22,9 +22,12 @@ LINKER_FEATURES = (
 )
 # These mean something else where the term is in another language, so there they have a second weight.
 ACROSS_LANGUAGES = ("name_encoded", "name_trigrams", "words_lacking", "words_extra")
-# Too few of the pairs that the weights are fitted on have properties or members, so these log-odds are set by hand.
+# Too few of the pairs that the weights are fitted on have properties, members or two definitions, so these log-odds
+# are set by hand.
 _EACH_END, _MEMBERS = 1.5, 12.0
 _ENDS_APART = 0.3
+# Two dictionaries' definitions of one thing have a median cosine of .67, of siblings .48, and of namesakes .35.
+_DEFINITIONS, _UNTELLING_COSINE = 5.0, 0.5
 
 Columns = dict[str, np.ndarray]
 Round = dict[str, float]
@@ -38,12 +41,14 @@ class Pairs:
     differences: np.ndarray  # Pairs whose names differ in the same words have one number, above zero.
     structure: Structure
     are_properties: np.ndarray
+    definitions: np.ndarray  # Their cosine, or NaN.
     least: np.ndarray  # What each probability is known to be at least, and at most.
     most: np.ndarray
 
     def __post_init__(self) -> None:
         self._sides = ("source", self.sources), ("target", self.targets)
-        self._by_members = _MEMBERS * self.structure.shared_members().clip(0, 0.3)
+        self._by_hand = _MEMBERS * self.structure.shared_members().clip(0, 0.3)
+        self._by_hand += _DEFINITIONS * np.nan_to_num(self.definitions - _UNTELLING_COSINE).clip(-0.3, 0.3)
 
     def seen_after(self, probabilities: np.ndarray | None) -> Columns:
         """What a round sees, given the result of the one before."""
@@ -95,7 +100,7 @@ class Pairs:
 
     def after(self, weights: Round, before: np.ndarray | None) -> np.ndarray:
         columns, most = self.seen_after(before) | {"bias": np.ones(1)}, self.most
-        odds = self._by_members + sum(weight * columns[name] for name, weight in weights.items())
+        odds = self._by_hand + sum(weight * columns[name] for name, weight in weights.items())
         if before is not None and self.are_properties.any():
             # Two properties can't be the same if they relate different things.
             ends = self.structure.ends_agree(before, self.are_properties)

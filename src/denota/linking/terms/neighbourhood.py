@@ -30,28 +30,40 @@ class Neighbourhood:
         return Neighbourhood(self.one_up[rows], self.ancestry[rows], self.related[rows], self.nodes[rows])
 
 
-def fetch_parents(snapshot: Snapshot, entities: Sequence[int]) -> dict[int, list[int]]:
-    """The parents that are entities themselves, as a category is not."""
-    catalog = snapshot.catalog
-    found = _first_neighbours(snapshot, [catalog.iris[entity] for entity in entities], "broader", _MAX_PARENTS)
-    rows = iter(catalog.entities([iri for iris in found.values() for iri in iris]))
-    return {
-        entity: [row for row in islice(rows, len(iris)) if row is not None and row != entity]
-        for entity, iris in zip(entities, found.values(), strict=True)
-    }
+class GraphContext:
+    """Asks the store for each resource's parents only once."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot, self._fetched = snapshot, dict[str, list[str]]()
+
+    def parents(self, entities: Sequence[int]) -> dict[int, list[int]]:
+        """Those that are entities themselves, as a category is not."""
+        catalog = self._snapshot.catalog
+        found = self._above([catalog.iris[entity] for entity in entities])
+        rows = iter(catalog.entities([iri for iris in found.values() for iri in iris]))
+        return {
+            entity: [row for row in islice(rows, len(iris)) if row is not None and row != entity]
+            for entity, iris in zip(entities, found.values(), strict=True)
+        }
+
+    def neighbourhood(self, entities: Sequence[int]) -> Neighbourhood:
+        iris = [self._snapshot.catalog.iris[entity] for entity in entities]
+        parents: dict[str, list[str]] = {}
+        frontier = iris
+        for _ in range(_DEPTH):
+            parents |= self._above(frontier)
+            frontier = sorted({parent for iri in frontier for parent in parents[iri]} - parents.keys())
+            if not frontier or len(frontier) > _MAX_FRONTIER:
+                break
+        return _as_neighbourhood(iris, parents, _first_neighbours(self._snapshot, iris, "related", _MAX_RELATED))
+
+    def _above(self, iris: list[str]) -> dict[str, list[str]]:
+        new = [iri for iri in iris if iri not in self._fetched]
+        self._fetched |= _first_neighbours(self._snapshot, new, "broader", _MAX_PARENTS)
+        return {iri: self._fetched[iri] for iri in iris}
 
 
-def fetch_neighbourhood(snapshot: Snapshot, entities: Sequence[int]) -> Neighbourhood:
-    iris = [snapshot.catalog.iris[entity] for entity in entities]
-    related = _first_neighbours(snapshot, iris, "related", _MAX_RELATED)
-    parents: dict[str, list[str]] = {}
-    frontier = iris
-    for _ in range(_DEPTH):
-        parents |= _first_neighbours(snapshot, frontier, "broader", _MAX_PARENTS)
-        frontier = sorted({parent for iri in frontier for parent in parents[iri]} - parents.keys())
-        if not frontier or len(frontier) > _MAX_FRONTIER:
-            break
-
+def _as_neighbourhood(iris: list[str], parents: dict[str, list[str]], related: dict[str, list[str]]) -> Neighbourhood:
     columns = {iri: at for at, iri in enumerate(iris)}
     for found in (*parents.values(), *related.values()):
         for iri in found:

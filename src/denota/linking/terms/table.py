@@ -16,7 +16,7 @@ from denota.linking.terms import features
 from denota.linking.terms.candidates import Match, Matches, find_candidates
 from denota.linking.terms.mentions import Phrase, analyse, read_phrase
 from denota.linking.terms.name_features import COMPARED_FEATURES, compare_names, names_of
-from denota.linking.terms.neighbourhood import Neighbourhood, fetch_neighbourhood, fetch_parents
+from denota.linking.terms.neighbourhood import GraphContext, Neighbourhood
 from denota.linking.terms.rivals import RIVAL_FEATURES, rival_features
 from denota.linking.terms.wordings import Wordings
 from denota.records import Term
@@ -115,8 +115,9 @@ def candidate_table(
     chosen = [
         _kept(snapshot, *of_term, scope, query) for of_term, scope, query in zip(found, scopes, queries, strict=True)
     ]
+    around = GraphContext(snapshot)
     if not only_given:
-        chosen = _with_hypernyms(snapshot, chosen, [near for _, near in found], scopes, filters)
+        chosen = _with_hypernyms(around, chosen, [near for _, near in found], scopes, filters)
 
     distinct, inverse = np.unique(np.array([e for entities in chosen for e in entities], int), return_inverse=True)
     described = {entity: features.EntityWords(snapshot, entity) for entity in distinct.tolist()}
@@ -128,8 +129,8 @@ def candidate_table(
             matched[entity] += [way.name for way in matches[entity][:1] if way.name and way.kind != NameKind.IN_GLOSS]
 
     owners = np.repeat(np.arange(len(terms)), [len(entities) for entities in chosen])
-    vectors, graph = static.of(distinct)[inverse], fetch_neighbourhood(snapshot, distinct.tolist()).rows(inverse)
-    parents = list(fetch_parents(snapshot, distinct.tolist()).values())
+    vectors, graph = static.of(distinct)[inverse], around.neighbourhood(distinct.tolist()).rows(inverse)
+    parents = list(around.parents(distinct.tolist()).values())
     names = [split_qualifier(catalog.labels[entity])[0] for entity in described]
     labels, kinds = (half[inverse] for half in np.split(encode(names + [e.kind for e in described.values()]), 2))
     compared = {
@@ -154,11 +155,11 @@ def candidate_table(
 
 
 def _with_hypernyms(
-    snapshot: Snapshot, chosen: list[list[int]], near: list[list[int]], scopes: Sequence[Scope], filters: Filters
+    around: GraphContext, chosen: list[list[int]], near: list[list[int]], scopes: Sequence[Scope], filters: Filters
 ) -> list[list[int]]:
     """A term that the knowledge base lacks often belongs under the parent of what is nearest to it."""
     firsts = [own[:1] + [e for e in others if e in own][:_CLIMBED] for own, others in zip(chosen, near, strict=True)]
-    parents = fetch_parents(snapshot, sorted({entity for entities in firsts for entity in entities}))
+    parents = around.parents(sorted({entity for entities in firsts for entity in entities}))
     allowed = filters.allowed({parent for some in parents.values() for parent in some})
     extended = []
     for own, entities, scope in zip(chosen, firsts, scopes, strict=True):
