@@ -4,7 +4,7 @@ import random
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-from denota.io.inputs import terms_in
+from denota.io.term_tables import terms_in
 from denota.linking import evaluation
 from denota.linking.training.term_lists import Question
 
@@ -24,8 +24,8 @@ class GoldSet:
     def read(self, data, snapshot):
         """Its lists, each as rows of a term, its answers and its number of mentions. A long set is sampled."""
         table, lists = evaluation.read_gold_table(data / self.file), defaultdict(list)
-        for term, gold in zip(terms_in(table), evaluation.gold_in(snapshot, table), strict=True):
-            row = replace(term, language=self.language), gold, int(term.columns.get("count") or 1)
+        for term, gold in zip(terms_in(table, "term"), evaluation.gold_in(snapshot, table), strict=True):
+            row = replace(term, language=self.language, columns={}), gold, int(term.columns.get("count") or 1)
             lists[term.columns.get("list")].append(row)
         share, rng = MOST_TERMS / len(table.rows) if len(lists) > 1 else 1, random.Random(0)
         return [some for rows in lists.values() if (some := [row for row in rows if rng.random() < share])]

@@ -20,8 +20,8 @@ from pyoxigraph import RdfFormat, Store
 from workspace import SOURCES, add_folders, knowledge_base, source_of
 
 from denota import KnowledgeBase
-from denota.io.inputs import read_terms
 from denota.io.rows import write_rows
+from denota.io.term_tables import read_terms
 from denota.linking.terms.mentions import read_phrase
 
 WARM_UP = 20

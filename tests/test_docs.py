@@ -94,7 +94,7 @@ def test_the_tutorial_gives_what_it_shows(desk, cli, monkeypatch):
     link, _, export, *_ = (shlex.split(command)[1:] for command in commands(page))
 
     def without_confidence(table):  # Its last digits depend on the processor.
-        return [line.split()[:-1] for line in table.splitlines()]
+        return [re.sub(r"\d\.\d+|─", "", line).split() for line in table.splitlines()]
 
     assert without_confidence(cli(*link, "--format", "table").out) == without_confidence(*blocks(page, "text"))
     exec(*blocks(page, "python"), {})

@@ -18,8 +18,9 @@ from denota.io.inputs import read_batch
 from denota.io.rows import as_typed, no_formula, write_rows
 from denota.io.tables import whole_number
 from denota.kg.iris import as_iri, canonical, name_from_iri, require_iri
+from denota.kg.sources.entity_tables import read_entity_table
 from denota.kg.sources.ingest import Ingest
-from denota.kg.sources.readers import read_entity_table, read_rdf
+from denota.kg.sources.readers import read_rdf
 from denota.linking.evaluation import gold_in, read_gold_table
 from denota.linking.gold import read_mappings
 from denota.ontologies.documents import read_document

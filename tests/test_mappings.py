@@ -141,7 +141,7 @@ def test_sssom_with_literal_objects_and_prefixes_that_everyone_knows(write, capl
     [
         (CURATED.replace("#  home:", "#  other:"), "line 6: curie_map lacks the prefix of home:C001"),
         (CURATED.replace("#mapping_set_id: ", "#: ["), "not YAML"),
-        ("term\texact\n", "neither SSSOM/TSV nor an Alignment"),
+        ("term\tnote\nchair\t\n", "neither SSSOM nor an Alignment"),
     ],
     ids=["prefix", "yaml", "other"],
 )

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from pyoxigraph import Literal, NamedNode, Store
 
 from denota import InputError
-from denota.io.inputs import read_terms
 from denota.io.rows import write_rows
 from denota.io.tables import read_table
+from denota.io.term_tables import read_terms
 from denota.kg.iris import as_iri, canonical, dbpedia_iri, name_from_iri
 from denota.linking.terms.mentions import Phrase, read_phrase
 from denota.queries import bind, language_filter, select

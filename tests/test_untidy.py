@@ -11,10 +11,11 @@ from pyoxigraph import RdfFormat, parse
 from test_reading import AWKWARD
 
 from denota import InputError, KnowledgeBase
-from denota.io.inputs import read_batch, read_terms
+from denota.io.inputs import read_batch
 from denota.io.tables import whole_number
+from denota.io.term_tables import read_terms
+from denota.kg.sources.entity_tables import read_entity_table
 from denota.kg.sources.ingest import Ingest
-from denota.kg.sources.readers import read_entity_table
 from denota.linking.evaluation import gold_in, read_gold_table
 from denota.linking.gold import read_mappings
 from denota.ontologies.documents import read_document

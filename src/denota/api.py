@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from denota import functions
 from denota.errors import InputError, KnowledgeBaseError
+from denota.io.frames import as_tag_input, as_term, frame_table, is_frame, many, row_labels
+from denota.io.term_tables import terms_in
 from denota.kg import browse
 from denota.kg.embeddings import publish_embeddings
 from denota.kg.entities import Card
@@ -22,6 +24,7 @@ from denota.linking.options import (
     CheckOptions,
     EvaluateOptions,
     ExportOptions,
+    FactOptions,
     LinkFileOptions,
     LinkOptions,
     SplitOptions,
@@ -35,8 +38,8 @@ from denota.linking.options import (
 from denota.linking.results import Links, Tags
 from denota.ontologies.documents import Document, read_document
 from denota.ontologies.ontology import is_graph
-from denota.ontologies.options import ReadOptions, ReplaceOptions
-from denota.options import Place, completed, refuse, with_options
+from denota.ontologies.options import ReadOptions, ReplaceOptions, TableOptions
+from denota.options import Place, completed, declared, refuse, with_options
 from denota.records import Link, Tag, TagInput, Term
 from denota.remote.options import CutOptions, DownloadOptions, PullOptions
 
@@ -122,7 +125,7 @@ class KnowledgeBase:
         """Remove sources, by name or id, and entities, by IRI or table id. Saved links and tags stay."""
         from denota.kg.build import remove
 
-        remove(self.snapshot().folder, _many(sources), _many(entities))
+        remove(self.snapshot().folder, many(sources), many(entities))
 
     def info(self) -> dict[str, Any]:
         return browse.summarise(self.snapshot(with_new_embeddings=True))
@@ -138,14 +141,21 @@ class KnowledgeBase:
         """Link a list of texts or `Term`s: one `Link` for each, in order.
 
         `name` says which list this is. Its reviews are applied, and `save` replaces its saved links.
-        An rdflib Graph or an owlready2 ontology is linked as `link_file` links an ontology.
+        An rdflib Graph or an owlready2 ontology is linked as `link_file` links an ontology, and a pandas
+        DataFrame as it links a table.
         """
         if is_graph(terms):
             return self.link_file(terms, **options)
-        refuse(ReadOptions, options, "a list of terms")
-        listed = [term if isinstance(term, Term) else Term(_text(term)) for term in _many(terms)]
+        if is_frame(terms):
+            refuse(ReadOptions, options, "a DataFrame", but=declared(TableOptions))
+            listed = terms_in(frame_table(terms), options.get("column"), options.get("description_column"))
+        else:
+            refuse(ReadOptions, options, "a list of terms")
+            listed = list(map(as_term, many(terms)))
         document, linking = Document(saved.list_name(options.get("name"), listed), [listed]), _linking(options)
-        return _linked(self.snapshot(), document, linking, options)
+        links = _linked(self.snapshot(), document, linking, options)
+        links.row_labels = row_labels(terms)
+        return links
 
     @with_options
     def link_file(self, path: Place | None, **options: Unpack[LinkFileOptions]) -> Links:
@@ -157,9 +167,11 @@ class KnowledgeBase:
     def stream_links(self, path: Place | None, **options: Unpack[StreamOptions]) -> Iterator[Link]:
         """The links of `link_file`, one at a time, for a list so long that they should not all be in memory."""
         from denota.linking.documents import stream_document
+        from denota.linking.facts import with_facts
 
         snapshot, linking = self.snapshot(), _linking(options)
-        return stream_document(snapshot, read_document(path, snapshot.settings, options, options.get("name")), linking)
+        links = stream_document(snapshot, read_document(path, snapshot.settings, options, options.get("name")), linking)
+        return iter(with_facts(snapshot, links, completed(FactOptions, options)["add"]))
 
     def links(self, name: str) -> Links:
         """The saved links of a list, as reviewed."""
@@ -192,11 +204,11 @@ class KnowledgeBase:
 
         return dump(self.snapshot(), output, options.get("force", False))
 
-    def load_reviews(self, name: str, mappings: Place) -> dict[Term, Review]:
-        """Record the mappings of an SSSOM or Alignment file as decisions on terms of a list."""
+    def load_reviews(self, name: str, mappings: Place, *, column: str | None = None) -> dict[Term, Review]:
+        """Record decisions on a list's terms, from edited results, a table of term and entity, or a mapping file."""
         from denota.linking.gold import load_reviews
 
-        return load_reviews(self.snapshot(), Path(mappings), name)
+        return load_reviews(self.snapshot(), Path(mappings), name, column)
 
     def review(self, name: str, reviews: Mapping[Term, Review]) -> None:
         """Record decisions on terms of a list. They override the linker from now on."""
@@ -211,13 +223,16 @@ class KnowledgeBase:
         return self.tag_many([item], **options)[0]
 
     @with_options
-    def tag_many(self, inputs: Iterable[TagInput], **options: Unpack[TagRunOptions]) -> Tags:
+    def tag_many(self, inputs: Iterable[TagInput | str], **options: Unpack[TagRunOptions]) -> Tags:
         """One `Tag` for each input, in order, with `top` candidates. `save` replaces the batch called `name`."""
+        from denota.io.inputs import inputs_in
         from denota.kg.saved.tags import save_tags
         from denota.linking.tags.tagger import tag_all
 
-        snapshot, items, options = self.snapshot(), list(inputs), for_method(TagRunOptions, options)
+        snapshot, options = self.snapshot(), for_method(TagRunOptions, options)
+        items = inputs_in(frame_table(inputs)) if is_frame(inputs) else list(map(as_tag_input, many(inputs)))
         tags = Tags(tag_all(snapshot, items, options["top"], options))
+        tags.row_labels = row_labels(inputs)
         if options["save"] and items:
             save_tags(snapshot, options["name"], items, tags)
         return tags
@@ -305,7 +320,7 @@ class KnowledgeBase:
         """
         from denota.kg.graphs import neighbourhood
 
-        snapshot, given = self.snapshot(), [*_many(entities), *(self.links(name) if name else ())]
+        snapshot, given = self.snapshot(), [*many(entities), *(self.links(name) if name else ())]
         if not given or distance < 0:
             raise InputError("give entities, links or the name of a saved list, and a distance of at least 0")
         iris = (self.describe(item).iri if isinstance(item, str) else item.iri for item in given)
@@ -352,11 +367,13 @@ def align(source: Any, target: Any, output: "Output | None" = None, **options: U
 
 def _linked(snapshot: Snapshot, document: Document, linking: LinkOptions, options: LinkFileOptions) -> Links:
     from denota.linking.documents import as_result, link_document
+    from denota.linking.facts import check_facts, with_facts
 
     if options.get("check") and not document.outline:
         refuse(CheckOptions, options, "a list or table")
-    links = link_document(snapshot, document, linking, options.get("save", False))
-    return as_result(snapshot, document, links, options.get("check", False))
+    check_facts(snapshot, wanted := completed(FactOptions, options)["add"])
+    links = with_facts(snapshot, link_document(snapshot, document, linking, options.get("save", False)), wanted)
+    return as_result(snapshot, document, list(links), options.get("check", False))
 
 
 def _linking(options: Mapping[str, Any]) -> LinkOptions:
@@ -376,14 +393,3 @@ def _subset(folder: Place, terms: Any, options: CutOptions) -> "SubsetBuild":
     from denota.remote.build import SubsetBuild
 
     return SubsetBuild(Path(folder), terms, options, pages_for)
-
-
-def _many(items: Iterable[Any]) -> list[Any]:
-    """A lone string is one item, not a list of letters."""
-    return [items] if isinstance(items, str | Term) else list(items)
-
-
-def _text(term: object) -> str:
-    if not isinstance(term, str):
-        raise InputError(f"a term must be text or a Term, not {term!r}; to link a file, use link_file")
-    return term

@@ -24,8 +24,11 @@ class Term:
     description: str = ""
     synonyms: tuple[str, ...] = ()
     neighbours: tuple[str, ...] = ()  # Names of its parents, children and siblings, or of things seen with it.
-    columns: dict[str, Any] = field(default_factory=dict, compare=False)  # The rest of its row, passed through.
+    columns: dict[str, Any] = field(
+        default_factory=dict, compare=False
+    )  # The rest of its row: evidence, and passed through.
     language: str = ""  # Its language tag, where that may not be the knowledge base's.
+    row: str = ""  # Set by linking: a hash of its cells, where they tell it from other rows with the same text.
 
     def __repr__(self) -> str:
         return _brief("Term", self.text, source=self.source, description=self.description)
@@ -60,6 +63,7 @@ class Link:
     candidates: list[Candidate] = field(default_factory=list)
     reviewed: bool = False
     close: bool = False  # It is `related` only because another class has the identity with this entity.
+    facts: dict[str, str | None] = field(default_factory=dict, repr=False)  # About the entity, as asked for by `add`.
     # Whether constraints or context, and not mere popularity, chose the entity among any that share its name.
     singled_out: bool = field(default=False, repr=False, compare=False)
 
@@ -74,9 +78,13 @@ class Link:
     def source(self) -> str | None:
         return self.input.source
 
+    @property
+    def status(self) -> str:
+        return _status(self, is_unreadable=not self.term.strip())
+
     def to_dict(self) -> dict[str, Any]:
         names = ("term", "source", "iri", "label", "relation", "confidence", "method", "evidence", "reviewed")
-        return _with_columns({name: getattr(self, name) for name in names}, self.candidates, self.input.columns)
+        return _as_dict(self, names, self.input.columns, self.facts)
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,9 +113,13 @@ class Tag:
     def __repr__(self) -> str:
         return _brief("Tag", self.text or self.image, iri=self.iri, confidence=round(self.confidence, 2))
 
+    @property
+    def status(self) -> str:
+        return _status(self, is_unreadable=bool(self.problem) and not self.candidates)
+
     def to_dict(self) -> dict[str, Any]:
         names = ("text", "image", "iri", "label", "confidence", "problem", "reviewed")
-        return _with_columns({name: getattr(self, name) for name in names}, self.candidates, self.columns)
+        return _as_dict(self, names, self.columns, {})
 
 
 def check_lengths(terms: Sequence[Term]) -> None:
@@ -121,11 +133,21 @@ def _brief(kind: str, text: str | None, **values: Any) -> str:
     return f"{kind}({_SHORT.repr(text)}{given})"
 
 
-def _with_columns(fields: dict[str, Any], candidates: list[Candidate], columns: dict[str, Any]) -> dict[str, Any]:
+def _status(result: Link | Tag, is_unreadable: bool) -> str:
+    if result.reviewed:
+        return "reviewed" if result.iri else "rejected"
+    return "linked" if result.iri else "unreadable" if is_unreadable else "unlinked"
+
+
+def _as_dict(
+    result: Link | Tag, names: Sequence[str], columns: dict[str, Any], facts: dict[str, Any]
+) -> dict[str, Any]:
     """A user's column keeps its name, with `input_` in front where that is taken."""
-    fields["candidates"] = [candidate.to_dict() for candidate in candidates]
-    for name, value in columns.items():
-        while name in fields:
-            name = f"input_{name}"
-        fields[name] = value
+    fields = {name: getattr(result, name) for name in names}
+    fields["candidates"] = [candidate.to_dict() for candidate in result.candidates]
+    for prefix, more in (("input", columns), ("entity", {"status": result.status} | facts)):
+        for name, value in more.items():
+            while name in fields:
+                name = f"{prefix}_{name}"
+            fields[name] = value
     return fields

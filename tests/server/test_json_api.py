@@ -4,6 +4,7 @@ import io
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import openpyxl
 import pytest
 import rdflib
 from PIL import Image
@@ -17,6 +18,11 @@ ONTOLOGY = """
 <http://example.org/home> a owl:Ontology ; owl:imports <%s> .
 :Kettle a owl:Class ; :note "kept" . :Chair a owl:Class .
 """
+
+
+def readable(response):
+    is_sheet = response.content.startswith(b"PK")
+    return str(list(openpyxl.load_workbook(io.BytesIO(response.content)).active.values)) if is_sheet else response.text
 
 
 def encoded(content):
@@ -114,7 +120,7 @@ def test_an_uploaded_ontology_comes_back_whole_in_every_format(server, bait):
     assert (None, None, rdflib.Literal("kept")) in graph
     assert (rdflib.URIRef(EX + "home#Chair"), rdflib.OWL.sameAs, rdflib.URIRef(EX + "Couch")) in graph
     for format in server.get("/api/info").json()["formats"]["lists"]:
-        assert "Couch" in server.get("/api/export/lists/home", params={"format": format}).text, format
+        assert "Couch" in readable(server.get("/api/export/lists/home", params={"format": format})), format
     assert bait.calls == []
 
 
@@ -144,7 +150,7 @@ def test_a_batch_is_saved_reviewed_and_exported(server, sources):
     (row,) = server.patch(path, json=[{"row": 1, "accepted": EX + "Trap"}]).json()
     assert server.get(f"/api/pictures/{row['picture']}").ok
     for format in server.get("/api/info").json()["formats"]["batches"]:
-        assert "Trap" in server.get("/api/export/batches/drawings", params={"format": format}).text, format
+        assert "Trap" in readable(server.get("/api/export/batches/drawings", params={"format": format})), format
 
 
 def test_openapi_describes_link_and_tag(server):

@@ -83,6 +83,32 @@ def test_context_comes_from_a_property_and_not_from_the_batch(server):
     assert batch.json()["b"]["result"] == found(server, query="bat")
 
 
+def test_a_bad_query_fails_only_itself(server):
+    bad = {
+        "b": {"query": "bat", "type": EX + "Nothing"},
+        "c": {"query": 7},
+        "d": {"properties": [{"pid": "?", "v": 1}]},
+    }
+    answers = post(server, queries={"a": {"query": "kettle"}} | bad).json()
+    assert answers["a"]["result"] and all(answers[key]["error"] and not answers[key]["result"] for key in bad)
+
+
+def test_every_suggested_property_works(server):
+    for suggested in server.get("/reconcile/properties").json()["properties"]:
+        asked = {"ids": [EX + "Couch"], "properties": [{"id": suggested["id"]}]}
+        for cell in post(server, extend=asked).json()["rows"][EX + "Couch"][suggested["id"]][:1]:
+            value = cell if "id" in cell else next(iter(cell.values()))
+            first = found(server, query="couch", properties=[{"pid": suggested["id"], "v": value}])[0]
+            assert ids([first]) == ["Couch"], suggested
+            is_weighed = suggested["id"] != "description" and "22-rdf-syntax" not in suggested["id"]
+            assert not is_weighed or (first["match"] and first["features"][1]["value"] == 1), suggested
+
+
+def test_a_property_that_conflicts_forbids_a_match(server):
+    assert found(server, query="couch")[0]["match"]
+    assert not any(c["match"] for c in found(server, query="couch", properties=[{"pid": EX + "code", "v": "C-18"}]))
+
+
 def test_a_type_filters(server):
     assert "Bat1" not in ids(found(server, query="bat", type=EX + "Sport"))
     assert {"Bat1", "Bat2"} <= set(ids(found(server, query="bat", type=[EX + "Sport", EX + "Animal"])))

@@ -4,6 +4,7 @@ import logging
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -58,7 +59,7 @@ class Command:
 
     def _given(self, arguments: Namespace) -> dict[str, Any]:
         given = {name: value for name in self._options if (value := getattr(arguments, name)) is not None}
-        return given | ({"imports": dict(given["imports"])} if "imports" in given else {})
+        return given | {name: dict(given[name]) for name in given.keys() & {"imports", "match"}}
 
 
 def _settings(kind: Any, option: Any) -> dict[str, Any]:
@@ -67,16 +68,19 @@ def _settings(kind: Any, option: Any) -> dict[str, Any]:
     help = option.help + f" (default: {option.default})" * bool(option.default or option.default == 0)
     settings = {"help": help, "metavar": option.metavar, "choices": option.choices or None}
     if isinstance(option.default, tuple | Mapping):
-        return settings | {"action": "append", "type": _pair if isinstance(option.default, Mapping) else str}
+        return settings | {
+            "action": "append",
+            "type": partial(_pair, option.metavar) if isinstance(option.default, Mapping) else str,
+        }
     bare = {"nargs": "?", "const": option.bare} if option.bare else {}
     return settings | bare | {"type": next((number for number in (int, float) if kind in (number, number | None)), str)}
 
 
-def _pair(argument: str) -> tuple[str, Path]:
-    iri, _, path = argument.rpartition("=")
-    if not (iri and path):
-        raise ArgumentTypeError("expected IRI=PATH, such as package://knowrob/=src/knowrob")
-    return iri, Path(path).expanduser()
+def _pair(form: str, argument: str) -> tuple[str, str | Path]:
+    key, _, value = argument.rpartition("=")
+    if not (key and value):
+        raise ArgumentTypeError(f"expected {form}")
+    return key, Path(value).expanduser() if form.endswith("PATH") else value
 
 
 def usual_format() -> str:

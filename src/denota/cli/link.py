@@ -18,6 +18,7 @@ from denota.linking.options import (
     BatchOptions,
     CheckOptions,
     EvaluateOptions,
+    FactOptions,
     LinkOptions,
     SaveOptions,
     compared,
@@ -32,8 +33,9 @@ from denota.ontologies.options import (
 )
 from denota.options import declared, refuse
 
-_TABLE_COLUMNS = ["term", "iri", "relation", "confidence"]
+_TABLE_COLUMNS = ["term", "iri", "relation", "confidence", "status"]
 _READING = (TableOptions, OntologyOptions, SightingOptions)
+_DECISIONS = "edited results, a table of term and entity, SSSOM or an Alignment"
 _GOLD = "SSSOM, an Alignment, or a table of term, exact and broader, or of text, image and entity"
 
 
@@ -41,7 +43,11 @@ def add_commands(commands: Any) -> None:
     command = Command(commands, link).add(
         "file", metavar="FILE", nargs="?", help="a list, table or ontology (default: stdin)"
     )
-    command.kb().format("turtle").options(SaveOptions, LinkOptions, CheckOptions, *_READING)
+    command.add(
+        "-o", "--output", metavar="OUT", help="write your rows with their links, as export does, such as linked.xlsx"
+    )
+    command.add("--format", choices=[*ROW_FORMATS, "xlsx", "turtle"], help="default: table on a terminal, else tsv")
+    command.kb().options(SaveOptions, LinkOptions, FactOptions, CheckOptions, *_READING)
 
     sides = "an ontology or a knowledge base"
     command = Command(commands, align).add("source", metavar="SOURCE", nargs="?", help=sides)
@@ -54,14 +60,15 @@ def add_commands(commands: Any) -> None:
     command.add("--to", metavar="KB", help="with --kb: the knowledge base to link to, which names the list")
     command.options(OntologyOptions, AlignFileOptions, but=["explain", "format"])
 
-    command = Command(commands, review).add("mappings", metavar="MAPPINGS", help="an SSSOM/TSV or Alignment file").kb()
+    command = Command(commands, review).add("mappings", metavar="MAPPINGS", help=_DECISIONS).kb()
     command.add("--name", required=True, help="the list that they are for, such as knowrob.owl")
+    command.add("--column", help="in a table, the column that has the terms")
 
     command = Command(commands, export).add(
         "file", metavar="FILE", nargs="?", help="leave it out for what was saved as --name"
     )
     command.kb().add("-o", "--output", metavar="OUT", default="-", help="the file to write (default: stdout)")
-    command.options(OutputOptions, AxiomOptions, AlignOptions, BatchOptions, *_READING, but=["explain"])
+    command.options(OutputOptions, AxiomOptions, AlignOptions, FactOptions, BatchOptions, *_READING, but=["explain"])
 
     command = Command(commands, evaluate).add("gold", metavar="GOLD", nargs="+", help=_GOLD).kb().format()
     command.add("--source", metavar="FILE", help="the ontology that the gold's terms come from")
@@ -78,6 +85,10 @@ def link(arguments: Namespace, options: Any) -> None:
     file, format = arguments.file or (None if arguments.objects or arguments.scenes else "-"), arguments.format
     if file == "-" and sys.stdin.isatty():
         log.warning("Type one term on each line, then Ctrl-D")
+    if arguments.output or format == "xlsx":
+        _link_to_file(arguments, file, options)
+        return
+    format, columns = format or usual_format(), [*_TABLE_COLUMNS, *options.get("add", ())]
     with open_kb(arguments) as kb:
         streams = arguments.method in (None, "auto") and not (arguments.save or arguments.check) and format != "turtle"
         try:
@@ -93,7 +104,19 @@ def link(arguments: Namespace, options: Any) -> None:
     elif arguments.explain and format != "jsonl":
         write_rows(_explanations(_logged(links)), format, sys.stdout)
     else:
-        print_results(_logged(links), format, _TABLE_COLUMNS)
+        print_results(_logged(links), format, columns)
+    _report_check(arguments, links)
+
+
+def _link_to_file(arguments: Namespace, file: str | None, options: Any) -> None:
+    if arguments.explain or arguments.format == "table":
+        raise InputError("explanations and the format table are printed, so leave out -o")
+    if arguments.output in (None, "-") and sys.stdout.isatty():
+        raise InputError("name the file to write, with -o")
+    output = sys.stdout.buffer if arguments.output in (None, "-") else arguments.output
+    with open_kb(arguments) as kb:
+        links = kb.export(file, output, format=arguments.format, **{"method": "auto"} | options)
+    deque(_logged(links), maxlen=0)
     _report_check(arguments, links)
 
 
@@ -120,9 +143,9 @@ def align(arguments: Namespace, options: Any) -> None:
 
 
 def review(arguments: Namespace, _: Any) -> None:
-    """load curated mappings as reviewed links"""
+    """record corrections or curated mappings as decisions"""
     with open_kb(arguments) as kb:
-        reviews = kb.load_reviews(arguments.name, arguments.mappings)
+        reviews = kb.load_reviews(arguments.name, arguments.mappings, column=arguments.column)
     log.info("Recorded decisions on %s terms of %s", f"{len(reviews):,}", arguments.name)
 
 

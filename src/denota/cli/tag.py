@@ -40,7 +40,7 @@ def tag(arguments: Namespace, options: Any) -> None:
         rows = ({"iri": c.iri, "label": c.label, "score": c.score, **c.scores} for c in tags[0].candidates)
         write_rows(rows, "table", sys.stdout)
     else:
-        print_results(tags, arguments.format, ["image", "iri", "label", "confidence", "text"])
+        print_results(tags, arguments.format, ["image", "iri", "label", "confidence", "status", "text"])
     for row, result in enumerate(tags, 1):
         if result.problem and (result.iri or not result.candidates or not batch):
             log.warning("%s%s", f"Row {row}: " if batch else "No entity: ", result.problem)

@@ -1,5 +1,6 @@
 """Where an export goes: a file, which appears whole and is never an input, or a stream."""
 
+import codecs
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,9 +14,12 @@ from xopen import xopen
 from denota.errors import InputError
 from denota.io.files import make_durable
 from denota.io.rows import Record, write_rows
+from denota.io.spreadsheets import xlsx_bytes
 from denota.io.tables import Table
 
 Output = str | PathLike[str] | BinaryIO
+_OF_EVERY_EXPORT = {"entity_iri", "entity_label", "entity_confidence"}
+_OF_A_LINK = ("source", "iri", "label", "relation", "confidence", "method", "evidence", "reviewed", "status")
 
 
 def check_output(output: Output, knowledge_base: Path, inputs: Iterable[Any] = ()) -> None:
@@ -55,12 +59,27 @@ def table_bytes(table: Table | None, given: Sequence[Record], results: Sequence[
     rows = [{name: row.cells.get(name) for name in table.header} for row in table.rows] if table else given
     merged = []
     for row, result in zip(rows, results, strict=True):
-        clashes = set() if row.keys() >= result.keys() else row.keys() & result.keys()
+        clashes = set() if row.keys() >= _OF_EVERY_EXPORT else row.keys() & result.keys()
         merged.append({f"input_{name}" if name in clashes else name: value for name, value in row.items()} | result)
-    write_rows(merged, format, out := io.StringIO(), list(dict.fromkeys(name for row in merged for name in row)))
+    columns = list(dict.fromkeys(name for row in merged for name in row))
+    if format == "xlsx":
+        return xlsx_bytes(columns, merged)
+    write_rows(merged, format, out := io.StringIO(), columns)
     return out.getvalue().encode()
+
+
+def for_excel(content: bytes, format: str) -> bytes:
+    """Without a byte order mark, Excel would not read a CSV file as UTF-8. A pipe is better off without one."""
+    return codecs.BOM_UTF8 + content if format == "csv" and not content.isascii() else content
+
+
+def result_columns(names: Iterable[str]) -> set[str]:
+    """Those that an earlier run added to a table. A guess must not serve as evidence for itself."""
+    names, added = set(names), set(_OF_A_LINK)
+    return {name for name in names if name.startswith("entity_")} | (added if {"iri", "confidence"} <= names else set())
 
 
 def entity_columns(result: Any, *names: str) -> Record:
     """What a link or a tag adds to its row."""
-    return {f"entity_{name}": getattr(result, name) if result.iri else None for name in ("iri", "label", *names)}
+    found = {f"entity_{name}": getattr(result, name) if result.iri else None for name in ("iri", "label", *names)}
+    return found | {"entity_status": result.status}

@@ -27,7 +27,7 @@ def write_rows(rows: Iterable[Record], format: str, out: TextIO, columns: Sequen
     columns = list(columns or dict.fromkeys(column for row in first for column in row))
     if not columns:
         return
-    cells = ([_text(row.get(column)) for column in columns] for row in chain(first, remaining))
+    cells = ([cell_text(row.get(column)) for column in columns] for row in chain(first, remaining))
     if format == "table":
         _write_table(columns, cells, out)
     else:
@@ -50,7 +50,7 @@ def with_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _text(value: Any) -> str:
+def cell_text(value: Any) -> str:
     if isinstance(value, list | dict | bool):
         return json.dumps(value, ensure_ascii=False)
     return "" if value is None else str(value)

@@ -1,19 +1,21 @@
 """The one reader for users' text files and tables: CSV, TSV, spreadsheets and JSON Lines."""
 
 import csv
-import io
 import json
 import re
 import sys
-import zipfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from denota.errors import InputError
+from denota.io.progress import log
 from denota.io.rows import as_typed, with_newlines
+from denota.io.spreadsheets import sheets
+from denota.io.syntaxes import COMPRESSED, opened, syntax_suffix
 from denota.text import name_key
 
 SPREADSHEETS = {".xlsx", ".xlsm", ".xls", ".ods"}
@@ -23,6 +25,12 @@ MAX_FILE_BYTES = 512 * 2**20
 MAX_CELLS = 50_000_000
 MAX_TITLE_ROWS = 20
 
+_LEGACY_ENCODINGS = [
+    *("utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1250", "cp1251"),
+    *("cp932", "euc_jp", "gb18030", "big5hkscs", "cp949"),
+]
+_AS_OFTEN_VALUES = ("object", "text")
+_ID = re.compile(r"[-+]?[\d.,:%/ -]*\d%?|/[a-z]/\w+|[A-Za-z]{1,12}[_:#-]?\d[\d._-]*|[\da-f-]{16,}|(https?://|urn:)\S+")
 _LINE = re.compile(r".+\n?|\n")
 _FENCE = re.compile(r"\s*+(```[\w-]*) *+\n")
 _MARKDOWN_RULE = re.compile(r"\s*(:?-+:?\s*)?")
@@ -48,6 +56,8 @@ class Table:
     path: Path
     header: list[str]
     rows: list[Row]
+    has_header: bool = True  # Or else the columns have made-up names.
+    is_delimited: bool = False
 
     def columns(self, names: Iterable[str]) -> list[str]:
         """The columns called one of `names`, in the order of `names`, whatever their case and spacing."""
@@ -63,15 +73,30 @@ class Table:
         raise InputError(f"{self.path}: no column is called {wanted}; the first row has {found}. {advice}".strip())
 
 
+def is_table(path: Path) -> bool:
+    return syntax_suffix(path) in TABLES
+
+
+def is_id(cell: str) -> bool:
+    """A number, a code or an IRI, as opposed to words."""
+    return bool(_ID.fullmatch(cell.strip()))
+
+
 def read_text(path: Path) -> str:
-    """The text of a file, or of standard input for `-`: UTF-8, UTF-16 with a byte order mark, or Windows-1252.
+    """The text of a file, or of standard input for `-`.
 
     Every line ends as on Unix. A markdown fence around the whole text, as pasted from a chat, becomes empty lines.
     """
-    from bs4.dammit import UnicodeDammit
+    content = _read_bytes(path)
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        from chardet import detect
 
-    text = UnicodeDammit(_read_bytes(path), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    if "\0" in text:
+        encoding = detect(content, max_bytes=len(content), include_encodings=_LEGACY_ENCODINGS)["encoding"]
+        if text := content.decode(encoding, "replace") if encoding else "":
+            log.warning("%s is not UTF-8, and was read as %s", path, encoding)
+    if "\0" in text or (len(content) > 3 and not text):
         raise InputError(f"{path}: this is not a text file; save it as UTF-8")
     text = with_newlines(text)
     if (fence := _FENCE.match(text)) and text.rstrip().endswith("\n```"):
@@ -93,29 +118,54 @@ def whole_number(cell: str) -> int | None:
     return None
 
 
-def read_table(path: Path, known: Collection[str]) -> Table:
+def read_table(path: Path, known: Collection[str], *, may_lack_header: bool = False) -> Table:
     """Read a table whose header has some of the `known` column names. Title rows and empty rows are left out."""
-    suffix, keys = path.suffix.lower(), set(map(name_key, known))
+    suffix = syntax_suffix(path)
     if suffix in JSON_LINES:
         rows = list(_json_rows(path))
         header = list(dict.fromkeys(column for row in rows for column in row.cells))
         _check_size(path, len(rows), len(header))
         return Table(path, header, rows)
-    lines = _sheet_lines(path, keys) if suffix in SPREADSHEETS else _delimited_lines(path, keys)
+    if suffix in SPREADSHEETS:
+        keys = set(map(name_key, known))
+        return _table(path, _sheet_lines(path, keys), keys, may_lack_header)
+    return table_in(path, read_text(path), known, None, may_lack_header=may_lack_header)
+
+
+def table_in(path: Path, text: str, known: Collection[str], separator: str | None, *, may_lack_header: bool) -> Table:
+    keys = set(map(name_key, known))
+    return replace(
+        _table(path, _delimited_lines(path, text, keys, separator), keys, may_lack_header), is_delimited=True
+    )
+
+
+def _table(path: Path, lines: list[Cells], keys: set[str], may_lack_header: bool) -> Table:
     if not lines:
         return Table(path, [], [])
-    start = _find_header(lines, keys)[1]
-    header = _column_names(lines[start][1])
+    hits, start = _find_header(lines, keys)
+    has_header = not (may_lack_header and start == 0 and _is_data(lines, bool(hits)))
+    header = _column_names(lines[start][1] if has_header else [""] * len(lines[0][1]))
     _check_size(path, len(lines), len(header))
     rows = []
-    for line, cells in lines[start + 1 :]:
+    for line, cells in lines[start + has_header :]:
         if any(cell.strip() for cell in cells[len(header) :]):
             raise InputError(
-                f"{path}, line {line}: {len(cells)} values, but the header on line {lines[start][0]} has "
+                f"{path}, line {line}: {len(cells)} values, but the first row, on line {lines[start][0]}, has "
                 f"{len(header)}; put quotes around a value that holds the separator"
             )
         rows.append(Row(line, dict(zip(header, cells + [""] * len(header), strict=False))))
-    return Table(path, header, rows)
+    return Table(path, header, rows, has_header)
+
+
+def _is_data(lines: list[Cells], has_known_name: bool) -> bool:
+    """Whether the first row is like those below it. A header has words where they have ids."""
+    first, *rest = (cells for _, cells in lines[:MAX_TITLE_ROWS])
+    if len(first) == 1:
+        return not has_known_name or first[0].strip().lower() in _AS_OFTEN_VALUES
+    with_ids = [at for at in range(len(first)) if rest and all(is_id("".join(cells[at : at + 1])) for cells in rest)]
+    if has_known_name:  # Years may head columns of numbers, but not the first.
+        return with_ids[:1] == [0] and is_id(first[0])
+    return all(is_id(first[at]) for at in with_ids) if with_ids else not rest and is_id(first[0])
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -124,7 +174,7 @@ def _read_bytes(path: Path) -> bytes:
             content = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
         else:
             _check_bytes(path, path.stat().st_size)
-            with path.open("rb") as file:
+            with opened(path) if path.suffix.lower() in COMPRESSED else path.open("rb") as file:
                 content = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
@@ -168,15 +218,20 @@ def _column_names(cells: list[str]) -> list[str]:
     return list(names)
 
 
-def _delimited_lines(path: Path, keys: set[str]) -> list[Cells]:
-    text = read_text(path)
-    usual = "|" if re.match(r"\s*\| ", text) else "," if path.suffix.lower() == ".csv" else "\t"
+def _delimited_lines(path: Path, text: str, keys: set[str], given: str | None) -> list[Cells]:
+    usual = "|" if re.match(r"\s*\| ", text) else "," if syntax_suffix(path) == ".csv" else "\t"
 
-    def header_hits(separator: str) -> int:
+    def fitness(separator: str) -> tuple[int, bool]:
+        """How many known names the header then has, and whether all rows are then equally wide."""
         sample = csv.reader(lines_of(text[:65536]), delimiter=separator, skipinitialspace=True)
-        return _find_header([(sample.line_num, cells) for cells in sample if cells], keys)[0]
+        lines = [(sample.line_num, cells) for cells in sample if cells]
+        widths = {len(cells) for _, cells in lines[: max(len(lines) - 1, 2)]}
+        has_ids = any(all(is_id(cells[at]) for _, cells in lines[1:9]) for at in (0, -1))
+        return _find_header(lines, keys)[0], len(widths) == 1 and widths != {1} and (
+            has_ids or separator in (usual, "\t")
+        )
 
-    separator = max(dict.fromkeys([usual, "\t", ",", ";", "|"]), key=header_hits)
+    separator = given or max(dict.fromkeys([usual, "\t", ",", ";", "|"]), key=fitness)
     try:
         lines = _split(path, text, delimiter=separator, strict=True, skipinitialspace=True)
     except InputError:
@@ -184,10 +239,23 @@ def _delimited_lines(path: Path, keys: set[str]) -> list[Cells]:
             raise
         # Most programs write TSV without quoting, so a value may simply begin with a quotation mark.
         return _split(path, text, delimiter=separator, quoting=csv.QUOTE_NONE)
+    if line := _swallowing(lines, separator):
+        if separator == "\t":
+            return _split(path, text, delimiter=separator, quoting=csv.QUOTE_NONE)
+        log.warning("%s, line %s: a value in quotation marks holds what look like further rows", path, line)
     if separator == "|":  # As in markdown, where cells are padded and a rule follows the header.
         unruled = (line for line in lines if not all(map(_MARKDOWN_RULE.fullmatch, line[1])))
         return [(number, [cell.strip() for cell in cells]) for number, cells in unruled]
     return lines
+
+
+def _swallowing(lines: list[Cells], separator: str) -> int | None:
+    """The first row with a value that runs over several lines, each of which would be a whole row by itself."""
+    for line, cells in lines:
+        parts = separator.join(cells).split("\n")
+        if len(parts) > 1 < len(cells) and all(part.count(separator) == len(cells) - 1 for part in parts):
+            return line
+    return None
 
 
 def _split(path: Path, text: str, **dialect: Any) -> list[Cells]:
@@ -206,30 +274,12 @@ def _split(path: Path, text: str, **dialect: Any) -> list[Cells]:
 
 def _sheet_lines(path: Path, keys: set[str]) -> list[Cells]:
     """The first sheet that has a known column, or else the first that has anything."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
     fallback: list[Cells] = []
-    content = io.BytesIO(_read_bytes(path))
-    try:
-        if zipfile.is_zipfile(content):
-            _check_bytes(path, sum(member.file_size for member in zipfile.ZipFile(content).infolist()))
-        content.seek(0)
-        book = CalamineWorkbook.from_filelike(content)
-        for name in book.sheet_names:
-            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            _check_size(path, sheet.height, sheet.width)
-            rows = enumerate(sheet.to_python(), (sheet.start or (0, 0))[0] + 1)
-            lines = [(line, list(map(_cell_text, row))) for line, row in rows if any(str(c).strip() for c in row)]
-            if _find_header(lines, keys)[0]:
-                return lines
-            fallback = fallback or lines
-    except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
-        raise InputError(f"{path}: not a readable spreadsheet ({error})") from error
+    for lines in sheets(path, _read_bytes(path), partial(_check_bytes, path), partial(_check_size, path)):
+        if _find_header(lines, keys)[0]:
+            return lines
+        fallback = fallback or lines
     return fallback
-
-
-def _cell_text(value: object) -> str:
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 
 
 def _json_rows(path: Path) -> Iterator[Row]:

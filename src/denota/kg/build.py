@@ -23,8 +23,8 @@ from denota.kg.indexes.cache import IndexCache
 from denota.kg.options import BuildOptions
 from denota.kg.snapshot import Snapshot
 from denota.kg.sources import archive
+from denota.kg.sources.entity_tables import entity_iri
 from denota.kg.sources.ingest import Ingest, Skipped, picture_key
-from denota.kg.sources.readers import entity_iri
 from denota.kg.store.generations import Draft, Generation, new_lease, sweep, switch_lock
 from denota.kg.store.graphs import copy_user_graphs, put_graph
 from denota.kg.store.manifest import FILE_NAME, Manifest, Source

@@ -10,7 +10,7 @@ from denota.io.progress import progress
 from denota.kg.indexes.catalog import Catalog
 from denota.kg.iris import OURS, is_topic, name_from_iri
 from denota.kg.snapshot import Snapshot
-from denota.queries import AnyOf, select_for
+from denota.queries import PREFIXES, AnyOf, select_for
 from denota.records import Term
 from denota.text import in_language
 
@@ -80,5 +80,5 @@ def facts_about(snapshot: Snapshot, iris: Iterable[str]) -> Iterator[Triple]:
     """What the sources state about these entities, without what means nothing outside this knowledge base."""
     for entity, predicate, value in select_for(snapshot.store, "browse/facts", iris):
         stored = isinstance(value, NamedNode) and value.value.startswith(f"{OURS}picture:")
-        if isinstance(value, NamedNode | Literal) and not stored and not predicate.value.startswith(OURS):
+        if isinstance(value, NamedNode | Literal) and not stored and not predicate.value.startswith(PREFIXES["dn"]):
             yield Triple(entity, predicate, value)

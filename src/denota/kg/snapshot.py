@@ -36,12 +36,11 @@ from denota.kg.indexes.vectors import (
     index_vectors,
     index_whitening,
 )
-from denota.kg.iris import OURS
 from denota.kg.settings import ENGLISH_MODEL, MULTILINGUAL_MODEL
 from denota.kg.store.generations import Generation
 from denota.kg.store.graphs import sources_only
 from denota.kg.store.manifest import Manifest
-from denota.queries import select
+from denota.queries import PREFIXES, select
 
 
 class Snapshot:
@@ -140,7 +139,7 @@ class Snapshot:
 
         def build() -> Named:
             used = (predicate.value for predicate, _ in select(self.store, "browse/all_predicates"))
-            return Strings.pack("iris", (iri for iri in used if not iri.startswith(OURS)))
+            return Strings.pack("iris", (iri for iri in used if not iri.startswith(PREFIXES["dn"])))
 
         return list(Strings(self.cache.get("predicates", build), "iris"))
 

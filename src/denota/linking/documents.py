@@ -14,7 +14,8 @@ from denota.kg.store.generations import small_write
 from denota.kg.store.graphs import put_graph
 from denota.linking.options import LinkOptions, for_method
 from denota.linking.results import Links
-from denota.linking.terms.methods import UNDECIDED, Decided, each_link, link_terms
+from denota.linking.rows.methods import link_rows
+from denota.linking.terms.methods import UNDECIDED, Decided
 from denota.ontologies.documents import Document, knowledge_base_document, read_background
 from denota.ontologies.link_axioms import own_axioms
 from denota.ontologies.stated import StatedLinks
@@ -38,7 +39,7 @@ def proposed_links(
     else:
         try:
             for group in document.groups:
-                links += link_terms(snapshot, group, options, decided)
+                links += link_rows(snapshot, group, options, decided)
         except ServiceError as error:
             error.finished = links + error.finished
             raise
@@ -64,27 +65,32 @@ def stream_document(snapshot: Snapshot, document: Document, options: LinkOptions
         yield from link_document(snapshot, document, options)
         return
     decided = saved.decisions(snapshot, document.name, document.terms)
-    for links in batches(each_link(snapshot, document.terms, options, decided), 5000):
+    for links in batches(link_rows(snapshot, document.terms, options, decided), 5000):
         yield from saved.with_reviews(snapshot.store, snapshot.catalog, document.name, links)
 
 
-def current_links(snapshot: Snapshot, document: Document, options: LinkOptions | None) -> list[Link]:
+def current_links(snapshot: Snapshot, document: Document, options: LinkOptions | None, save: bool) -> list[Link]:
     """The saved link of each term that has one, and a new link for the others. Options ask for all anew."""
     name = document.name
     if options is not None or not saved.is_saved(snapshot, name):
-        return uncontradicted(snapshot, document, link_document(snapshot, document, options or {}))
+        return uncontradicted(snapshot, document, link_document(snapshot, document, options or {}, save))
 
-    def keys(term: Term) -> tuple[object, object]:
-        return term.source, (term.text.strip(), term.description)
+    def keys(term: Term) -> tuple[object, ...]:
+        return term.source, saved.of_its_row(term), (term.text.strip(), term.description)
 
     # A term of a list has no source, but has one once the list is exported as an ontology.
-    earlier = {keys(link.input)[not link.source]: link for link in saved.as_proposed(snapshot, name)}
+    # One that its row told from others of the same text goes by that row.
+    as_saved = saved.as_proposed(snapshot, name)
+    earlier = {keys(link.input)[0 if link.source else 1 if link.input.row else 2]: link for link in as_saved}
     found = [next((earlier[key] for key in keys(term) if key in earlier), None) for term in document.terms]
     missing = sum(link is None for link in found)
     log.info("Using the saved links of %s%s", name, f", and linking {counted(missing, 'new term')}" if missing else "")
     fresh = proposed_links(snapshot, document, {}, saved.decisions(snapshot, name, document.terms)) if missing else []
     terms = document.terms
-    links = [replace(link, input=terms[at]) if link else fresh[at] for at, link in enumerate(found)]
+    links = [
+        replace(link, input=replace(terms[at], row=link.input.row)) if link else fresh[at]
+        for at, link in enumerate(found)
+    ]
     # A review goes by the term as it was saved.
     known_as = [link.input if link else term for term, link in zip(terms, found, strict=True)]
     shown = StatedLinks(document.whole, snapshot.catalog).shown(links)

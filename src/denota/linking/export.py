@@ -6,17 +6,19 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path, PurePath
 from typing import Any
+from zipfile import BadZipFile, ZipFile, is_zipfile
 
 from pyoxigraph import Literal, NamedNode, Triple
 from xopen import xopen
 
 from denota.errors import InputError
-from denota.io.inputs import IMAGE_COLUMNS, TERM_COLUMNS, TEXT_COLUMNS, inputs_in, read_batch, read_batch_table
-from denota.io.output import Output, check_output, entity_columns, table_bytes, writing
+from denota.io.inputs import IMAGE_COLUMNS, TEXT_COLUMNS, inputs_in, read_batch, read_batch_table
+from denota.io.output import Output, check_output, entity_columns, for_excel, table_bytes, writing
 from denota.io.pictures import picture_bytes
 from denota.io.progress import log
 from denota.io.syntaxes import COMPRESSED, syntax_suffix
-from denota.io.tables import TABLES, Table
+from denota.io.tables import Table, is_table
+from denota.io.term_tables import TERM_COLUMNS
 from denota.kg.dump import write_dump
 from denota.kg.iris import DN, RDF, RDFS, mint
 from denota.kg.saved.links import has_history, saved_links
@@ -26,7 +28,8 @@ from denota.kg.sources.ingest import picture_key
 from denota.kg.store.manifest import FILE_NAME
 from denota.kg.store.trained import records
 from denota.linking.documents import as_result, current_links
-from denota.linking.options import BatchOptions, ExportOptions, LinkOptions, for_method
+from denota.linking.facts import check_facts, with_facts
+from denota.linking.options import BatchOptions, ExportOptions, FactOptions, LinkOptions, for_method
 from denota.linking.results import Links, Tags
 from denota.ontologies.documents import Document, read_document
 from denota.ontologies.export import check_options, links_bytes
@@ -51,22 +54,35 @@ def export(snapshot: Snapshot, source: Any, output: Output, given: ExportOptions
     )
     called = name or (path.resolve().name if path and path.is_dir() else path.name if path else "")
     results: Links | Tags
-    if options["tags"] or set_in(BatchOptions, given) or (not options["column"] and is_batch(snapshot, path, called)):
+    if (
+        options["tags"]
+        or set_in(BatchOptions, given)
+        or (not (options["column"] or given.get("method")) and is_batch(snapshot, path, called))
+    ):
         refuse(ExportOptions, given, "tags", but={"name", *declared(BatchOptions), *declared(OutputOptions)})
         tags, content = export_batch(snapshot, path, called, format, options["text_column"], options["image_column"])
         results = Tags(tags)
     else:
         check_options(options, format)
+        if format not in TABLE_FORMATS:
+            refuse(FactOptions, options, f"the format {format}, which takes --enrich")
+        check_facts(snapshot, options["add"])
         document = _document(snapshot, source, name, options, options["base"])
         check_output(output, snapshot.folder, [part.path for part in document.imported])
-        afresh = for_method(LinkOptions, given) if given.get("method") or set_in(LinkOptions, given) else None
-        results = as_result(snapshot, document, current_links(snapshot, document, afresh), options["check"])
+        afresh = (
+            for_method(LinkOptions, given)
+            if given.get("method") or options["save"] or set_in(LinkOptions, given)
+            else None
+        )
+        links = with_facts(snapshot, current_links(snapshot, document, afresh, options["save"]), options["add"])
+        results = as_result(snapshot, document, list(links), options["check"])
         content = links_bytes(snapshot, document, results, format, options)
-    write_export(output, snapshot, content, options["force"])
+    write_export(output, snapshot, content, format, options["force"])
     return results
 
 
-def write_export(output: Output, snapshot: Snapshot, content: bytes, force: bool) -> None:
+def write_export(output: Output, snapshot: Snapshot, content: bytes, format: str, force: bool) -> None:
+    content = for_excel(content, format) if isinstance(output, str | PathLike) else content
     if not force:
         _check_replaceable(output, snapshot, content)
     with writing(output) as file:
@@ -112,6 +128,13 @@ def _check_replaceable(output: Output, snapshot: Snapshot, content: bytes = b"")
 
 
 def _has_mark(path: Path, marks: tuple[bytes, ...]) -> bool:
+    if is_zipfile(path):
+        with suppress(KeyError, BadZipFile), ZipFile(path) as book, book.open("xl/sharedStrings.xml") as texts:
+            # A spreadsheet that Excel has saved again holds somebody's edits.
+            return b'<dcterms:modified xsi:type="dcterms:W3CDTF">2000-' in book.read("docProps/core.xml") and marks[
+                0
+            ] in texts.read(2**20)
+        return False
     with suppress(OSError, EOFError, ValueError), xopen(path, "rb", threads=0) as file:
         return any(mark in block for block in iter(lambda: file.read(2**20) + file.readline(), b"") for mark in marks)
     return False
@@ -138,7 +161,7 @@ def is_batch(snapshot: Snapshot, path: Path | None, name: str) -> bool:
     as_list, as_batch = (snapshot.store.contains_named_graph(mint(kind, name)) for kind in ("list", "batch"))
     if as_list or as_batch or path is None:
         return as_batch and not as_list
-    if path.suffix.lower() not in TABLES:
+    if not is_table(path):
         return path.is_dir() and not (path / FILE_NAME).exists()
     table = read_batch_table(path, *TERM_COLUMNS)
     return bool(table.column(IMAGE_COLUMNS)) and not table.column(set(TERM_COLUMNS) - set(TEXT_COLUMNS))

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from denota.errors import InputError
-from denota.io.inputs import inputs_in, terms_in
+from denota.io.inputs import inputs_in
 from denota.io.progress import counted, log
+from denota.io.syntaxes import is_rdf_file
+from denota.io.term_tables import terms_in
 from denota.kg.browse import saved_collections
 from denota.kg.iris import local_name
 from denota.kg.saved import links as saved
@@ -16,6 +18,7 @@ from denota.kg.saved.reviews import Review
 from denota.kg.saved.tags import saved_tags
 from denota.kg.snapshot import Snapshot
 from denota.linking import evaluation
+from denota.linking.corrections import table_reviews
 from denota.linking.documents import proposed_links
 from denota.linking.evaluation import Evaluation, Gold
 from denota.linking.options import EvaluateOptions, LinkOptions, StreamOptions, TagOptions, for_method
@@ -39,13 +42,17 @@ def read_mappings(path: Path) -> list[Mapping] | None:
     return read_sssom(path) if is_sssom(path) else read_alignment(path) if is_alignment(path) else None
 
 
-def load_reviews(snapshot: Snapshot, path: Path, name: str) -> dict[Term, Review]:
+def load_reviews(snapshot: Snapshot, path: Path, name: str, column: str | None) -> dict[Term, Review]:
     if (mappings := read_mappings(path)) is None:
-        raise InputError(f"{path}: this is neither SSSOM/TSV nor an Alignment")
-    terms = [link.input for link in saved.saved_links(snapshot, name)] if saved.is_saved(snapshot, name) else []
-    if not (reviews := as_reviews(snapshot, name, mappings, terms)):
-        raise InputError(f"{path}: it has no mappings to this knowledge base")
-    saved.save_reviews(snapshot, name, reviews)
+        if is_rdf_file(path):
+            raise InputError(f"{path}: this is neither a table, SSSOM nor an Alignment")
+        reviews = table_reviews(snapshot, path, name, column)
+    else:
+        terms = [link.input for link in saved.saved_links(snapshot, name)] if saved.is_saved(snapshot, name) else []
+        if not (reviews := as_reviews(snapshot, name, mappings, terms)):
+            raise InputError(f"{path}: it has no mappings to this knowledge base")
+    if reviews:
+        saved.save_reviews(snapshot, name, reviews)
     return reviews
 
 
@@ -53,7 +60,11 @@ def linking_gold(snapshot: Snapshot, path: Path) -> tuple[list[Term], list[Gold]
     """The terms and their answers, or None if this is gold for tagging."""
     if (mappings := read_mappings(path)) is None:
         table = evaluation.read_gold_table(path)
-        return (terms_in(table), evaluation.gold_in(snapshot, table)) if table.column(["term"]) else None
+        if not table.column(["term"]):
+            return None
+        answers = table.columns([*evaluation.EXACT_COLUMNS, *evaluation.BROADER_COLUMNS, "rejected"])
+        asked = replace(table, header=[column for column in table.header if column not in answers])
+        return terms_in(asked, "term"), evaluation.gold_in(snapshot, table)
     # A term whose mappings are all negated has no known answer, which is not the same as having none.
     groups = by_term(mapping for mapping in toward(snapshot, mappings) if not mapping.negated)
 

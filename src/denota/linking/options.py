@@ -42,6 +42,10 @@ class LinkOptions(TermBaselineOptions, total=False):
     where: Annotated[str | None, _auto(None, _WHERE, "PATTERN")]
     candidates: Annotated[Place | None, _auto(None, "a SPARQL query that gives each ?term more ?entity", "FILE.rq")]
     candidates_only: Annotated[bool, _auto(False, "take no candidates but that query's")]
+    match: Annotated[
+        Mapping[str, str], _auto({}, "the property that a column states, as country=dbo:country", "COLUMN=PROPERTY")
+    ]
+    ignore: Annotated[Sequence[str], _auto((), "a column that is to be no evidence", "COLUMN")]
     background: Annotated[
         Sequence[Place], _auto((), "a third ontology, whose names and cross-references join the two", "ONTOLOGY")
     ]
@@ -95,6 +99,12 @@ class CheckOptions(TypedDict, total=False):
     check: Annotated[bool, Option(False, "ask a reasoner which classes the identities make unsatisfiable")]
 
 
+class FactOptions(TypedDict, total=False):
+    add: Annotated[
+        Sequence[str], Option((), "append a column with this property, such as dbo:country or description", "PROPERTY")
+    ]
+
+
 class AlignOptions(LinkOptions, NameOptions, CheckOptions, total=False):
     pass
 
@@ -103,7 +113,7 @@ class AlignFileOptions(AlignOptions, OntologyOptions, ReplaceOptions, FormatOpti
     classes_only: Annotated[bool, Option(False, "leave properties out, even if both sides have some")]
 
 
-class StreamOptions(LinkOptions, NameOptions, ReadOptions, total=False):
+class StreamOptions(LinkOptions, NameOptions, FactOptions, ReadOptions, total=False):
     pass
 
 
@@ -115,7 +125,7 @@ class TagFileOptions(TagRunOptions, BatchOptions, total=False):
     pass
 
 
-class ExportOptions(StreamOptions, OutputOptions, AxiomOptions, BatchOptions, CheckOptions, total=False):
+class ExportOptions(StreamOptions, SaveOptions, OutputOptions, AxiomOptions, BatchOptions, CheckOptions, total=False):
     pass
 
 

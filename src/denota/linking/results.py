@@ -19,6 +19,17 @@ _ROWS_SHOWN = 30
 
 class _Results(list[Result]):
     columns: ClassVar[tuple[str, ...]]
+    row_labels: Any = None  # The index of the pandas object that the inputs came from.
+
+    def to_dataframe(self) -> "pandas.DataFrame":
+        """One row for each result, without the candidates, under the index that its input had."""
+        try:
+            import pandas
+        except ImportError as error:
+            raise MissingExtra("a DataFrame", "pandas") from error
+        rows = [result.to_dict() for result in self]
+        frame = pandas.DataFrame(rows, self.row_labels, None if rows else list(self.columns))
+        return frame.drop(columns="candidates", errors="ignore")
 
     def __repr__(self) -> str:
         first = "".join(f"\n  {result!r}" for result in self[:5]) + "\n  ..." * (len(self) > 5)
@@ -37,11 +48,11 @@ class _Results(list[Result]):
 
 
 class Tags(_Results[Tag]):
-    columns = ("text", "image", "label", "iri", "confidence", "problem")
+    columns = ("text", "image", "label", "iri", "confidence", "status", "problem")
 
 
 class Links(_Results[Link]):
-    columns = ("term", "label", "iri", "relation", "confidence", "evidence")
+    columns = ("term", "label", "iri", "relation", "confidence", "status", "evidence")
 
     def __init__(self, name: str, links: Iterable[Link]) -> None:
         super().__init__(links)
@@ -56,11 +67,3 @@ class Links(_Results[Link]):
         for prefix in ("dn", "dbr"):
             graph.bind(prefix, PREFIXES[prefix])
         return graph.parse(data="".join(f"{triple} .\n" for triple in link_statements(self.name, self)), format="nt")
-
-    def to_dataframe(self) -> "pandas.DataFrame":
-        """One row for each link, without the candidates."""
-        try:
-            import pandas
-        except ImportError as error:
-            raise MissingExtra("a DataFrame", "pandas") from error
-        return pandas.DataFrame([link.to_dict() for link in self]).drop(columns="candidates", errors="ignore")

@@ -10,9 +10,9 @@ from typing import Any
 from pyoxigraph import Literal, NamedNode, Triple
 
 from denota.errors import InputError
-from denota.io.inputs import DESCRIPTION_COLUMNS, TERM_COLUMNS, read_terms, terms_in
 from denota.io.syntaxes import is_rdf_file
-from denota.io.tables import TABLES, Table, read_table
+from denota.io.tables import Table, read_table
+from denota.io.term_tables import read_list_or_table, read_terms, terms_in
 from denota.kg.entities import entity_terms
 from denota.kg.iris import DN, OWL, RDF, mint
 from denota.kg.outline import Outline
@@ -76,15 +76,15 @@ def read_document(
         refuse(ReadOptions, options, "a knowledge base")
         return knowledge_base_document(Snapshot.open(path), str(name), settings.language)
     refuse(ReadOptions, options, "a list or table", but=declared(TableOptions))
-    if path.suffix.lower() not in TABLES:
-        terms = read_terms(path, options["column"], options["description_column"])
-        return Document(list_name(name, terms), [terms])
-    known = [options["column"]] if options["column"] else [*TERM_COLUMNS, *scenes.SCENE_COLUMNS, *scenes.COUNT_COLUMNS]
-    table = read_table(path, [*known, *DESCRIPTION_COLUMNS])
-    if not options["column"] and scenes.is_count_table(table):
-        return _of_sightings(table, name, settings, options, base)
-    terms = terms_in(table, options["column"], options["description_column"])
-    return Document(str(name), [terms], table=table if len(table.rows) == len(terms) else None)
+    column, described = options["column"], options["description_column"]
+    found = read_list_or_table(path, column, described, [*scenes.SCENE_COLUMNS, *scenes.COUNT_COLUMNS])
+    if not isinstance(found, Table):
+        return Document(list_name(name, found), [found])
+    if not column and scenes.is_count_table(found):
+        return _of_sightings(found, name, settings, options, base)
+    terms = terms_in(found, column, described)
+    # A lone column with no header is a list.
+    return Document(list_name(name, terms), [terms], table=found if found.has_header or found.header[1:] else None)
 
 
 def as_read(source: Any) -> Any:

@@ -34,6 +34,8 @@ def links_bytes(
     if format in TABLE_FORMATS:
         given = [{"term": link.term} | _source_column(link) | link.input.columns for link in links]
         results = [entity_columns(link, "relation", "confidence") | _evidence_column(link) for link in links]
+        for result, link in zip(results, links, strict=True):
+            result |= {name if ":" in name else f"entity_{name}": text for name, text in link.facts.items()}
         return table_bytes(document.table, given, results, format)
     ontology, target = document.ontology or Ontology(), mint("knowledge-base", snapshot.folder.name).value
     existing = StatedLinks(document.whole, snapshot.catalog)

@@ -19,9 +19,10 @@ FORMATS = {
     "alignment": (".alignment.rdf", ".alignment.xml"),
     "csv": (".csv",),
     "tsv": (".tsv", ".tab"),
+    "xlsx": (".xlsx",),
     "jsonl": (".jsonl", ".ndjson"),
 }
-TABLE_FORMATS = ("csv", "tsv", "jsonl")
+TABLE_FORMATS = ("csv", "tsv", "xlsx", "jsonl")
 _PREDICATES = ("owl:sameAs", "skos:exactMatch", "owl:equivalentClass")
 _IMPORT = "read an import from a file, or all that begin so from a folder"
 
@@ -29,7 +30,7 @@ _IMPORT = "read an import from a file, or all that begin so from a folder"
 class TableOptions(TypedDict, total=False):
     """for a table"""
 
-    column: Annotated[str | None, Option(None, "the column that has the terms")]
+    column: Annotated[str | None, Option(None, "the column that has the terms, by name or number")]
     description_column: Annotated[str | None, Option(None, "the column that describes each term", "COLUMN")]
 
 

@@ -35,7 +35,8 @@ class Sightings:
 
 
 def is_count_table(table: Table) -> bool:
-    return all(map(table.column, COLUMNS))
+    """With any further column, it is somebody's inventory."""
+    return len(table.header) == len(COLUMNS) and all(map(table.column, COLUMNS))
 
 
 def sightings_in(table: Table) -> Sightings:

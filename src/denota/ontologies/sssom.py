@@ -14,7 +14,7 @@ from pyoxigraph import NamedNode
 from denota.errors import InputError
 from denota.io.progress import counted, log
 from denota.io.rows import as_typed, write_rows
-from denota.io.syntaxes import is_rdf_file
+from denota.io.syntaxes import is_rdf_file, syntax_suffix
 from denota.io.tables import JSON_LINES, SPREADSHEETS, lines_of, read_text
 from denota.kg.iris import mint
 from denota.ontologies.mappings import Mapping, confidence_in
@@ -88,7 +88,7 @@ def write_sssom(
 
 
 def is_sssom(path: Path) -> bool:
-    is_other = is_rdf_file(path) or path.suffix.lower() in (*SPREADSHEETS, *JSON_LINES, ".json")
+    is_other = is_rdf_file(path) or syntax_suffix(path) in (*SPREADSHEETS, *JSON_LINES, ".json")
     return not is_other and bool(re.search(r"\bpredicate_id\b", read_text(path)[: 2**20], re.I))
 
 

@@ -4,7 +4,7 @@
 change the query around it.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -60,7 +60,7 @@ class Pattern:
         return self.text
 
 
-Value = NamedNode | Literal | AnyOf | Pattern | list[NamedNode]
+Value = NamedNode | Literal | AnyOf | Pattern | Sequence[NamedNode | Literal]
 
 
 def bind(query: str, /, **values: Value) -> str:

@@ -23,12 +23,18 @@ _OUTDONE = ", but the identity is held by "
 
 
 def term_iri(name: str, term: Term) -> NamedNode:
-    """Two rows of a list are one term if they have the same source, or else the same text and description."""
+    """Two rows of a list are one term if they have the same source, or else the same text, description and `row`."""
     if term.source:
         own = term.source.startswith(f"{mint('term', name).value}:")  # A class in an export of this very list.
         return NamedNode(term.source) if own else mint("term", name, term.source)
-    sense = [xxh3_64_hexdigest(term.description.encode())[:8]] if term.description else []
+    sense = [xxh3_64_hexdigest(told.encode())[:8] for told in (term.description, term.row) if told]
     return mint("term", name, term.text, *sense)
+
+
+def of_its_row(term: Term) -> Term:
+    """The term as one apart from other rows with its text. The order and names of the columns play no part."""
+    cells = {str(cell).strip() for cell in term.columns.values() if cell is not None} - {"", term.text.strip()}
+    return replace(term, row=xxh3_64_hexdigest(json.dumps(sorted(cells)).encode()))
 
 
 def name_by_content(kind: str, texts: Iterable[str]) -> str:
@@ -49,12 +55,16 @@ def with_reviews(
     store: Store, catalog: Catalog, name: str, links: Iterable[Link], known_as: Sequence[Term] = ()
 ) -> list[Link]:
     """`known_as` has each link's term as the list has it, where that is not its input."""
-    if reviews := read_reviews(store, name):
-        links = [
-            reviews.get(term_iri(name, known_as[at] if known_as else link.input), Review()).applied_to(link, catalog)
-            for at, link in enumerate(links)
-        ]
-    return one_identity_each(list(links))
+    reviews, reviewed = read_reviews(store, name), []
+    for at, link in enumerate(links):
+        term = known_as[at] if known_as else link.input
+        # A decision on a text holds for each of its rows that has none of its own.
+        if reviews and term.columns and (own := reviews.get(term_iri(name, of_its_row(term)))):
+            link = own.applied_to(replace(link, input=of_its_row(link.input)), catalog)
+        elif reviews and (review := reviews.get(term_iri(name, replace(term, row="")))):
+            link = review.applied_to(link, catalog)
+        reviewed.append(link)
+    return one_identity_each(reviewed)
 
 
 def one_identity_each(links: Sequence[Link]) -> list[Link]:

@@ -15,10 +15,11 @@ from denota.io.files import make_durable, own_entries
 from denota.io.pictures import files_below, is_picture
 from denota.io.progress import batches, log, progress
 from denota.io.syntaxes import SYNTAXES, is_rdf_file, syntax_suffix
-from denota.io.tables import TABLES
+from denota.io.tables import TABLES, is_table
 from denota.kg.iris import DN
+from denota.kg.sources.entity_tables import read_entity_table
 from denota.kg.sources.ingest import Ingest, Skipped
-from denota.kg.sources.readers import read_entity_table, read_picture_folder, read_rdf
+from denota.kg.sources.readers import read_picture_folder, read_rdf
 from denota.kg.sources.visualsem import is_mmet, is_visualsem, read_mmet, read_visualsem
 from denota.kg.store.manifest import Source
 
@@ -40,7 +41,7 @@ def find_sources(path: Path, knowledge_base: Path) -> list[Path]:
     inside = [file for file in files_below(path) if not _is_kept(file, path, knowledge_base)]
     # Picture collections often come with XML annotations, which are not RDF.
     rdf = [file for file in inside if syntax_suffix(file) in SYNTAXES.keys() - {".xml", ".omn"}]
-    tables = [file for file in inside if file.suffix.lower() in TABLES]
+    tables = [file for file in inside if is_table(file)]
     if rdf:
         for table in tables:
             log.warning("%s is left out, since its folder has RDF files; name it to add it", table)
@@ -123,7 +124,7 @@ def sweep_copies(folder: Path, sources: Sequence[Source]) -> None:
 def _reader(path: Path) -> Reader:
     if path.is_dir():
         return read_visualsem if is_visualsem(path) else read_mmet if is_mmet(path) else read_picture_folder
-    if path.suffix.lower() in TABLES:
+    if is_table(path):
         return read_entity_table
     if is_rdf_file(path):
         return read_rdf

@@ -13,8 +13,8 @@ from denota.errors import InputError
 from denota.io.syntaxes import read_whole
 from denota.io.tables import Row, Table, read_text
 from denota.kg.iris import RDF, SKOS, mint
+from denota.kg.sources.entity_tables import entity_iri
 from denota.kg.sources.ingest import Ingest
-from denota.kg.sources.readers import entity_iri
 
 
 def is_visualsem(folder: Path) -> bool:

@@ -50,5 +50,7 @@ class References:
         if _CODE.fullmatch(text) and text.isprintable():
             yield from (start + text for start in namespaces if not text.isdigit())
             for predicate in self._predicates:
-                holders = select(self._snapshot.store, "linking/holders_of", predicate=predicate, value=Literal(text))
-                yield from (holder.value for (holder,) in holders if isinstance(holder, NamedNode))
+                holders = select(
+                    self._snapshot.store, "linking/holders_of", predicate=predicate, values=[Literal(text)]
+                )
+                yield from (holder.value for _, holder in holders if isinstance(holder, NamedNode))

@@ -53,7 +53,9 @@ def align(source: Any, target: Any, output: Output | None, given: AlignFileOptio
         links = uncontradicted(snapshot, document, link_document(snapshot, document, linking))
         if output is not None:
             check_output(output, snapshot.folder, [part.path for part in document.imported])
-            write_export(output, snapshot, links_bytes(snapshot, document, links, format, options), options["force"])
+            write_export(
+                output, snapshot, links_bytes(snapshot, document, links, format, options), format, options["force"]
+            )
         return as_result(snapshot, document, links, options["check"])
 
 

@@ -15,6 +15,7 @@ from denota.linking.options import LinkOptions, for_method
 from denota.linking.protocols import Linker, host_of, name_of, one_for_each
 from denota.linking.ranker import Weights
 from denota.linking.terms.guide import NO_GUIDE, Guide
+from denota.linking.terms.synonyms import regrouped
 from denota.linking.terms.taught import as_trained
 from denota.records import TOO_UNLIKELY, Candidate, Link, Term, check_lengths
 
@@ -45,13 +46,17 @@ def each_link(
     options = for_method(LinkOptions, options)
     if options["total"] and options["min_confidence"]:
         raise InputError("the option total links every term, so it does not go with min-confidence")
+    snapshot, weights = as_trained(snapshot) if host_of(options["method"]) == "auto" else (snapshot, None)
     if options["language"]:
         language = language_tag(options["language"])
         tagged = {term: replace(term, language=term.language or language) for term in terms}
         decided = {tagged.get(term, term): review for term, review in decided.items()}
         guide = guide._replace(suggested={tagged[term]: found for term, found in guide.suggested.items()})
         terms = [replace(term, language=tagged[term].language) for term in terms]
-    snapshot, weights = as_trained(snapshot) if host_of(options["method"]) == "auto" else (snapshot, None)
+    asked, read_as = terms, regrouped(snapshot, terms) if weights and not guide.features else {}
+    if read_as:
+        terms = [read_as.get(term, term) for term in terms]
+        decided = {read_as.get(term, term): review for term, review in decided.items()}
     filters = Filters(snapshot, options["kind"], options["type"], options["where"], guide.among)
     method, given = options["method"], _given_outright(snapshot, terms, options, filters)
     rest = [term for term in terms if term not in given]
@@ -68,7 +73,8 @@ def each_link(
     except ServiceError as error:
         error.finished = list(checked(error.finished))
         raise
-    return (replace(given[term], input=term) if term in given else next(found) for term in terms)
+    links = (given[term] if term in given else next(found) for term in terms)
+    return (link if link.input is term else replace(link, input=term) for link, term in zip(links, asked, strict=True))
 
 
 def _if_likely(link: Link, least: float) -> Link:

@@ -9,6 +9,7 @@ from starlette.responses import Response
 
 from denota import queries
 from denota.api import KnowledgeBase
+from denota.io.output import for_excel
 from denota.io.pictures import decode
 from denota.kg.browse import Description, saved_collections, stored_picture
 from denota.kg.entities import Card
@@ -73,7 +74,7 @@ async def export(server: Server, kind: Kind, name: SavedName, format: Name = "cs
 def _exported(kb: KnowledgeBase, kind: Kind, name: str, format: str) -> bytes:
     source, output = uploaded_file(kb, name) if kind == "lists" else None, io.BytesIO()
     kb.export(source, output, format=format, name=name, tags=kind == "batches")
-    return output.getvalue()
+    return for_excel(output.getvalue(), format)
 
 
 THUMBNAIL_PIXELS = 512

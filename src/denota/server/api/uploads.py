@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from zipfile import ZipFile, is_zipfile
 
@@ -40,7 +41,7 @@ def link_upload(
 
 
 def link_again(kb: KnowledgeBase, job: JobStatus, name: str, context: str) -> None:
-    terms = [link.input for link in kb.links(name)]
+    terms = [replace(link.input, row="") for link in kb.links(name)]
     job.stage = f"Linking {len(terms):,} terms"
     if file := uploaded_file(kb, name):
         kb.link_file(file, name=name, context=context, save=True)
@@ -50,7 +51,7 @@ def link_again(kb: KnowledgeBase, job: JobStatus, name: str, context: str) -> No
 
 def uploaded_file(kb: KnowledgeBase, name: str) -> Path | None:
     """The file that a saved list came from, unless the list has been saved from another since."""
-    saved = [link.input for link in kb.links(name)]
+    saved = [replace(link.input, row="") for link in kb.links(name)]
     for file in _place(kb, name).glob("*"):
         try:
             return file if _terms_in(kb, file, name, None) == saved else None

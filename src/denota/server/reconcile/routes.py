@@ -10,9 +10,11 @@ from pydantic import TypeAdapter, ValidationError
 from starlette.responses import HTMLResponse
 
 from denota import __version__
+from denota.api import KnowledgeBase
 from denota.errors import InputError
 from denota.kg.browse import find_entity
 from denota.kg.entities import Card, card_of
+from denota.kg.properties import properties
 from denota.kg.snapshot import Snapshot
 from denota.queries import PREFIXES
 from denota.server.api.schemas import Name
@@ -23,7 +25,7 @@ from denota.server.state import Server
 T = TypeVar("T")
 MAX_QUERIES = 100
 _SUGGESTED = 10
-_QUERIES, _EXTENSION = TypeAdapter(dict[str, matching.ReconciliationQuery]), TypeAdapter(extension.Request)
+_QUERIES, _EXTENSION = TypeAdapter(dict[str, Any]), TypeAdapter(extension.Request)
 
 Cursor = Annotated[int, Query(ge=0, le=1000)]
 
@@ -39,12 +41,13 @@ async def reconcile(server: Server, request: Request) -> dict[str, Any]:
         queries = _parsed(_QUERIES, "queries", given["queries"][0])
         if len(queries) > MAX_QUERIES:
             raise HTTPException(413, f"{len(queries):,} queries are more than the limit of {MAX_QUERIES}")
-        return await server.models.run(
-            lambda: {key: {"result": matching.candidates(server.kb, query)} for key, query in queries.items()}
-        )
+        asked = {key: _query(query) for key, query in queries.items()}
+        if asked and all(isinstance(query, str) for query in asked.values()):
+            raise InputError("queries: {}: {}".format(*next(iter(asked.items()))))
+        return await server.models.run(lambda: {key: _answer(server.kb, query) for key, query in asked.items()})
     if "extend" in given:
-        asked = _parsed(_EXTENSION, "extend", given["extend"][0])
-        return await server.reads.run(lambda: extension.extend(server.kb.snapshot(), asked))
+        wanted = _parsed(_EXTENSION, "extend", given["extend"][0])
+        return await server.reads.run(lambda: extension.extend(server.kb.snapshot(), wanted))
     if request.method == "POST":
         raise InputError("send a form with the field `queries` or `extend`")
     return _manifest(server.kb.folder.name, str(request.base_url))
@@ -64,7 +67,7 @@ async def suggest_types(server: Server, prefix: Name = "", cursor: Cursor = 0) -
 
 @router.get("/suggest/property")
 async def suggest_properties(server: Server, prefix: Name = "", cursor: Cursor = 0) -> dict[str, Any]:
-    known = matching.HINTS + await server.reads.run(lambda: extension.properties(server.kb.snapshot()))
+    known = matching.HINTS + await server.reads.run(lambda: properties(server.kb.snapshot()))
     found = {card.iri: card for card in known if prefix.lower() in card.label.lower() or card.iri.startswith(prefix)}
     return _suggestions(list(found.values()), cursor)
 
@@ -73,7 +76,7 @@ async def suggest_properties(server: Server, prefix: Name = "", cursor: Cursor =
 async def propose_properties(
     server: Server, type: Name = "", limit: Annotated[int, Query(ge=0)] = 50
 ) -> dict[str, Any]:
-    found = await server.reads.run(lambda: extension.properties(server.kb.snapshot()))
+    found = await server.reads.run(lambda: properties(server.kb.snapshot()))
     return {"type": type, "limit": limit, "properties": [{"id": p.iri, "name": p.label} for p in found[:limit]]}
 
 
@@ -91,6 +94,24 @@ async def preview(server: Server, request: Request, id: Name) -> HTMLResponse:
         f"{picture}<div><b>{escape(card.label)}</b><p>{escape(card.gloss)}</p></div>"
     )
     return HTMLResponse(page, 200 if found else 404)
+
+
+def _query(given: Any) -> matching.ReconciliationQuery | str:
+    """Or what is wrong with it."""
+    try:
+        return matching.ReconciliationQuery.model_validate(given)
+    except ValidationError as error:
+        return explain(error.errors())
+
+
+def _answer(kb: KnowledgeBase, query: matching.ReconciliationQuery | str) -> dict[str, Any]:
+    """OpenRefine sends cells in batches, and a bad one must not fail the others."""
+    if isinstance(query, str):
+        return {"result": [], "error": query}
+    try:
+        return {"result": matching.candidates(kb, query)}
+    except InputError as error:
+        return {"result": [], "error": str(error)}
 
 
 def _card_for(snapshot: Snapshot, *spellings: str) -> Card | None:

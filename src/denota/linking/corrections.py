@@ -1,0 +1,189 @@
+"""Decisions from a table: the edited output of `link` or `export`, or any table of terms and entities."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple, cast, get_args
+
+from denota.errors import InputError
+from denota.io.output import result_columns
+from denota.io.progress import counted, log
+from denota.io.tables import Row, Table, read_table
+from denota.io.term_tables import TERM_COLUMNS, terms_in
+from denota.kg.browse import find_entity
+from denota.kg.entities import label_of
+from denota.kg.iris import mint
+from denota.kg.saved import links as saved
+from denota.kg.saved.reviews import Review
+from denota.kg.snapshot import Snapshot
+from denota.linking.documents import link_document
+from denota.linking.evaluation import EXACT_COLUMNS
+from denota.linking.rows.profiles import named_by
+from denota.ontologies.documents import Document
+from denota.records import Link, Relation, Term
+from denota.text import name_key
+
+_ENTITY_COLUMNS = ["entity_iri", *EXACT_COLUMNS, "entity id", "uri"]
+_ACCEPTING = {"reviewed", "accepted", "accept", "ok", "yes", "y", "x", "true", "1", "correct"}
+_REJECTING = {"rejected", "reject", "no", "n", "wrong"}
+_UNMARKED = {"", "linked", "unlinked", "unreadable", "false", "0"}
+_NOTHING = {"none", "nil", "-", "sssom:notermfound"}
+
+
+class _Said(NamedTuple):
+    """What a row says of its link. What the table has no column for is None."""
+
+    entity: str
+    label: str | None
+    relation: str | None
+    confidence: str | None
+    status: str | None
+    reviewed: str | None
+
+
+def table_reviews(snapshot: Snapshot, path: Path, name: str, column: str | None) -> dict[Term, Review]:
+    """Of results, only the rows that were changed or marked. Each row that can't be used is named."""
+    table = read_table(path, [*_ENTITY_COLUMNS, *([column] if column else TERM_COLUMNS)])
+    entity_column = table.require(
+        _ENTITY_COLUMNS, "It is neither SSSOM nor an Alignment, so it needs one with entities."
+    )
+    prefix = "entity_" if name_key(entity_column) == "entityiri" else ""
+    columns = [entity_column, *(table.column([f"entity_{field}", prefix + field]) for field in _Said._fields[1:])]
+    are_results = bool(table.column([f"{prefix}confidence"]))
+    added = {*columns, *result_columns(table.header)} if are_results else {entity_column, *columns[2:]}
+    own = replace(table, header=[column for column in table.header if column not in added])
+    if not (own.header and table.rows):
+        raise InputError(f"{path}: it needs a column of terms beside the entities, and some rows")
+    as_saved = saved.saved_links(snapshot, name) if saved.is_saved(snapshot, name) else []
+    column = column or _column_of(own, {link.term for link in as_saved})
+    sources = (row.text("source") if are_results and ":" in row.text("source") else None for row in table.rows)
+    terms = [replace(term, source=source) for term, source in zip(terms_in(own, column), sources, strict=True)]
+    known = _Known(as_saved or link_document(snapshot, Document(name, [terms]), {}))
+    found: dict[Term, dict[Review, int]] = defaultdict(dict)
+    left_out: dict[int, str] = {}
+    for row, term in zip(table.rows, terms, strict=True):
+        said = _Said(*(cast(str, row.text(column).strip() if column else None) for column in columns))
+        try:
+            for link in known.links_of(term, row, name):
+                if review := _decision(snapshot, said, link, are_results):
+                    found[link.input][review] = row.line
+        except ValueError as error:
+            left_out[row.line] = str(error)
+    for lines in (sorted(some.values()) for some in found.values() if len(some) > 1):
+        left_out |= dict.fromkeys(lines, f"lines {', '.join(map(str, lines))} have one term, and disagree")
+    if left_out:
+        listed = "".join(f"\n  {path}, line {line}: {cause}" for line, cause in sorted(left_out.items()))
+        if not any(len(some) == 1 for some in found.values()):
+            raise InputError(f"no row could be recorded:{listed}")
+        log.warning("Left out %s:%s", counted(len(left_out), "row"), listed)
+    earlier = saved.decisions(snapshot, name, found)
+    return {
+        term: _keeping(next(iter(some)), earlier.get(term, Review())) for term, some in found.items() if len(some) == 1
+    }
+
+
+def _column_of(table: Table, terms: set[str]) -> str | None:
+    """The column that has most of the saved terms."""
+    counts = {column: len(terms & {row.text(column) for row in table.rows}) for column in table.header}
+    return None if table.column(["term"]) or not any(counts.values()) else max(counts, key=counts.__getitem__)
+
+
+class _Known:
+    """The list's links, as they would be without the table."""
+
+    def __init__(self, links: Sequence[Link]) -> None:
+        self._by_key: dict[str, list[Link]] = defaultdict(list)
+        for link in links:
+            for key in {link.source, link.term.strip().casefold()} - {None}:
+                self._by_key[str(key)].append(link)
+
+    def links_of(self, term: Term, row: Row, name: str) -> list[Link]:
+        """Where several terms have the row's text, its other cells must tell which is meant."""
+        if not term.text.strip():
+            return []
+        links = self._by_key.get(term.source or "") or self._by_key.get(term.text.strip().casefold())
+        if not links:
+            raise ValueError(f"{term.text!r} is not in the list {name}")
+        links = [link for link in links if link.term == term.text] or links
+
+        def shared(link: Link) -> int:
+            cells = link.input.columns.items()
+            return sum(str(value or "") in (row.text(column), row.text(f"input_{column}")) for column, value in cells)
+
+        most = max(map(shared, links))
+        meant = {link.input: link for link in links if shared(link) == most}
+        if len(meant) > 1:
+            raise ValueError(f"the list has several terms {term.text!r}, and nothing in the row says which this is")
+        return list(meant.values())
+
+
+def _decision(snapshot: Snapshot, said: _Said, link: Link, are_results: bool) -> Review | None:
+    marks = {(mark or "").casefold() for mark in (said.status, said.reviewed)}
+    if unknown := marks - _ACCEPTING - _REJECTING - _UNMARKED:
+        raise ValueError(f"{min(unknown)!r} is no mark; write reviewed or rejected")
+    if said.entity.casefold() in _NOTHING:
+        return Review(unlinkable=True)
+    iri, relation = _entity(snapshot, said, link, are_results), (said.relation or "").casefold()
+    if relation not in ("", *get_args(Relation)):
+        raise ValueError(f"the relation {said.relation!r} is not same, broader or related")
+    is_same_run = _number(said.confidence) == round(link.confidence, 4) or (
+        not link.iri and not _number(said.confidence)
+    )
+    is_unchanged = iri == link.iri and (relation or link.relation) == (link.relation if iri else relation or None)
+    if is_unchanged and link.reviewed and not (iri and marks & _REJECTING):
+        return None
+    if marks & _REJECTING and not (iri and iri != link.iri and is_same_run):
+        return Review(rejected=frozenset([wrong])) if (wrong := iri or link.iri) else Review(unlinkable=True)
+    if not are_results and not iri:
+        raise ValueError("it has no entity; write none if nothing fits")
+    if are_results and not marks & _ACCEPTING:
+        if is_unchanged:
+            return None
+        # Results of another run differ from the list's too, and that is nobody's decision.
+        if not (is_same_run or _shows_an_edit(snapshot, said, iri)):
+            raise ValueError(
+                "it differs from the list's link, but comes from another run; mark it reviewed to record it"
+            )
+    if not iri:
+        return Review(rejected=frozenset([link.iri])) if link.iri else Review(unlinkable=True)
+    # The relation that was found for the old entity says nothing of a new one.
+    is_inherited = are_results and iri != link.iri and relation == link.relation
+    return Review(iri, cast(Relation, "same" if is_inherited or not relation else relation))
+
+
+def _entity(snapshot: Snapshot, said: _Said, link: Link, are_results: bool) -> str | None:
+    """By IRI, id or name. In results, a new label beside the old IRI is a correction too."""
+    written = said.entity
+    if are_results and said.label and said.label != link.label and written == (link.iri or ""):
+        written = said.label if name_key(said.label) != name_key(link.label or "") else written
+    if not written or written == link.iri:
+        return written or None
+    entity = find_entity(snapshot, written)
+    entity = find_entity(snapshot, mint("entity", written.replace(" ", "_")).value) if entity is None else entity
+    bearers = named_by(snapshot, [written])[0] if entity is None else [entity]
+    labelled = [bearer for bearer in bearers if snapshot.catalog.labels[bearer].casefold() == written.casefold()]
+    if len(labelled or bearers) != 1:
+        raise ValueError(
+            f"{written!r} is {'the name of several entities' if bearers else 'no entity'} of the knowledge base"
+        )
+    return snapshot.catalog.iris[(labelled or bearers)[0]]
+
+
+def _shows_an_edit(snapshot: Snapshot, said: _Said, iri: str | None) -> bool:
+    """Whether the row disagrees with itself, as no result does."""
+    if not iri:
+        return bool(said.label or _number(said.confidence) or said.status == "linked")
+    return not _number(said.confidence) or said.label not in (None, label_of(snapshot.catalog, iri))
+
+
+def _number(written: str | None) -> float:
+    try:
+        return round(float((written or "0").replace(",", ".")), 4)
+    except ValueError:
+        return 0.0
+
+
+def _keeping(review: Review, earlier: Review) -> Review:
+    """What was ruled out before stays so."""
+    return replace(review, rejected=(review.rejected | earlier.rejected) - {review.accepted})
