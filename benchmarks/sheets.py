@@ -1,5 +1,6 @@
 """Hard sheets, drawn from a knowledge base: names, mostly shared, beside some facts of one of them."""
 
+import math
 import random
 import re
 from collections import defaultdict
@@ -26,7 +27,7 @@ def drawn_names(snapshot, rng):
 
 
 def with_facts(snapshot, count, seed):
-    """Sheets of one type or of three, with two of each type's usual properties, some cells wrong, and a price."""
+    """Sheets of up to three types, with two of each type's usual properties, some cells wrong, and a price."""
     rng, by_type = random.Random(seed), defaultdict(list)
     drawn = {rng.choice(iris): name for name, iris in drawn_names(snapshot, rng)}
     facts = defaultdict(dict)
@@ -39,8 +40,9 @@ def with_facts(snapshot, count, seed):
     types = sorted(iri for iri, members in by_type.items() if len(members) >= max(SIZES))
     for _ in range(count):
         rows, size, noise, is_named = [], rng.choice(SIZES), rng.choice([0, 0.1, 0.25]), rng.random() < 0.6
-        for kind in (kinds := rng.sample(types, rng.choice([1, 3]))):
-            members = rng.sample(by_type[kind], -(-size // len(kinds)))
+        shares = rng.choice([[1], [0.85, 0.15], [0.7, 0.3], [0.4, 0.3, 0.3]])
+        for kind, share in zip(rng.sample(types, len(shares)), shares, strict=True):
+            members = rng.sample(by_type[kind], math.ceil(size * share))
             properties = sorted(set(rng.sample(used := [p for iri in members for p in facts[iri]], min(len(used), 2))))
             for iri in members:
                 cells = {p: facts[rng.choice(members) if rng.random() < noise else iri].get(p, "") for p in properties}

@@ -2,7 +2,7 @@
 
     python benchmarks/tables.py --data DIR --work DIR
 
-The constants were chosen on the tables of the first half. Every row has an answer, so a fifth of the answers are also
+The weights are fitted on the first half, and on other hard sheets than these. Every row has an answer, so a fifth of the answers are also
 ruled out, to show how often a row whose entity is absent is called the same as another.
 """
 
@@ -14,6 +14,7 @@ import time
 from collections import defaultdict
 from dataclasses import replace
 
+import sheets
 from workspace import add_folders, knowledge_base
 
 from denota import Review, Term
@@ -62,10 +63,10 @@ def main():
     options = add_folders(argparse.ArgumentParser(description=__doc__)).parse_args()
     snapshot = knowledge_base(options, "t2d").snapshot()
     logging.getLogger("denota").setLevel(logging.WARNING)
-    parts = halves(options.data, snapshot)
+    parts = halves(options.data, snapshot) | {"hard sheets": list(sheets.with_facts(snapshot, 100, 1))}
     linked(snapshot, parts["first"][:2])  # To start up.
     rows = (
-        {"half": half, "given": "rows" if with_rows else "terms"} | figures(snapshot, tables, with_rows)
+        {"tables": half, "given": "rows" if with_rows else "terms"} | figures(snapshot, tables, with_rows)
         for half, tables in parts.items()
         for with_rows in (False, True)
     )

@@ -95,10 +95,15 @@ def open_kb(arguments: Namespace) -> "KnowledgeBase":
 
 def print_results(results: Iterable[Any], format: str, table_columns: Sequence[str]) -> None:
     """Links or tags: whole as JSON Lines, without candidates as CSV or TSV, and in brief as a table."""
-    rows: Iterable[Record] = (result.to_dict() for result in results)
-    if format != "jsonl":
-        rows = ({name: value for name, value in row.items() if name != "candidates"} for row in rows)
-    write_rows(rows, format, sys.stdout, table_columns if format == "table" else ())
+
+    def row_of(result: Any) -> Record:
+        row = result.to_dict()
+        if format != "jsonl":
+            del row["candidates"]
+        # A table has none of the user's columns, so ours need not give way to them.
+        return row | {"status": result.status} | getattr(result, "facts", {}) if format == "table" else row
+
+    write_rows(map(row_of, results), format, sys.stdout, table_columns if format == "table" else ())
 
 
 def print_turtle(triples: Iterable[Any]) -> None:

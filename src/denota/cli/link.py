@@ -88,6 +88,8 @@ def link(arguments: Namespace, options: Any) -> None:
     if arguments.output or format == "xlsx":
         _link_to_file(arguments, file, options)
         return
+    if format == "turtle" or (arguments.explain and format != "jsonl"):
+        refuse(FactOptions, options, "explanations or Turtle")
     format, columns = format or usual_format(), [*_TABLE_COLUMNS, *options.get("add", ())]
     with open_kb(arguments) as kb:
         streams = arguments.method in (None, "auto") and not (arguments.save or arguments.check) and format != "turtle"

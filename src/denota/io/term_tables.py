@@ -78,6 +78,7 @@ def term_column(table: Table, wanted: str | None = None) -> str:
         name for name in table.header if not _are_ids(table, name) and name not in table.columns(DESCRIPTION_COLUMNS)
     ]
     known = table.columns(TERM_COLUMNS)
+    worded = [name for name in worded if name in known or any(row.text(name).strip() for row in table.rows)]
     choices = table.columns(["term"]) or [name for name in known if name in worded] or worded * (len(worded) == 1)
     # A list of codes or IRIs is linked as any other. Bare numbers say nothing.
     alone = known or table.header * (len(table.header) == 1)
@@ -112,7 +113,7 @@ def _column(table: Table, wanted: str) -> str:
 
 def _are_ids(table: Table, column: str, test: Callable[[str], bool] = is_id) -> bool:
     values = list(filter(None, (row.text(column).strip() for row in table.rows[:_SAMPLE])))
-    return bool(table.rows) and sum(map(test, values)) >= 0.9 * len(values)
+    return bool(values) and sum(map(test, values)) >= 0.9 * len(values)
 
 
 def _separator_in(text: str, known: Sequence[str]) -> str | None:

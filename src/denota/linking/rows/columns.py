@@ -16,7 +16,7 @@ from denota.text import pieces, split_camel_case
 _IDENTIFYING = re.compile(r"\b(id|identifier|code|number|no|sku|isbn|ean|gtin|zip)\b(?! of)")
 _IMAGINED_ROWS = 2  # Of the rate that is expected before any row has been seen.
 _IF_STATED, _IF_NAMED_ALIKE, _IF_UNNAMED, _IF_MENTIONED = 0.98, 0.9, 0.1, 0.5
-_MEANINGFUL = 0.4
+_MEANINGFUL, _BEYOND_CHANCE = 0.4, 0.15
 _TYPED_ROWS, _TYPICAL = 2.5, 0.6
 
 Cells = Mapping[str, Sequence[Cell]]  # By column. A cell of JSON may have several values.
@@ -78,7 +78,7 @@ def meaning_of(column: str, samples: Sequence[Sample], stated: str | None) -> Me
         is_alike = _are_named_alike(column, reading.property) and reading.scale == 1
         rate = _IF_STATED if stated and reading.scale == 1 else _IF_NAMED_ALIKE if is_alike else _IF_UNNAMED
         is_new = all(reading.property != other.property for other in meaning.readings)
-        if is_new and (stated or _smoothed(agreeing, compared, rate) >= _MEANINGFUL):
+        if is_new and (stated or (compared and _smoothed(agreeing, compared, rate) >= _MEANINGFUL)):
             meaning.readings.append(reading)
             expected[reading] = rate
     if stated and not meaning.readings:
@@ -91,7 +91,8 @@ def meaning_of(column: str, samples: Sequence[Sample], stated: str | None) -> Me
     meaning.reliability = _smoothed(agreeing, agreeing + conflicting, max([0.7, *expected.values()]))
     meaning.rows = sum(sample.probability for sample in samples)
     said = sum(sample.probability for sample in samples if mentioned(sample.cells[column], sample.profile))
-    meaning.mention_rate = _smoothed(said, meaning.rows, _IF_MENTIONED)
+    rate = _smoothed(said, meaning.rows, _IF_MENTIONED)
+    meaning.mention_rate = rate if rate >= _BEYOND_CHANCE else 0.0
     return meaning
 
 

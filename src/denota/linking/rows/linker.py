@@ -67,7 +67,7 @@ class RowLinker:
             self._profiles = self._profiles if len(self._profiles) < _KEPT_PROFILES else {}
 
     def revised(self, links: Iterable[Link], terms: Sequence[Term]) -> Iterator[Link]:
-        telling = [name for name, meaning in self._meanings.items() if meaning.readings or meaning.mention_rate > 0.2]
+        telling = [name for name, meaning in self._meanings.items() if meaning.readings or meaning.mention_rate]
         variants, asked = defaultdict[Term, set[int]](set), self._options["min_confidence"]
         for term in terms:
             variants[term].add(hash(tuple(str(term.columns.get(column) or "").strip() for column in telling)))

@@ -19,7 +19,18 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 _OF_CELLS = ("for", "against", "namesake_for", "unlikely_for", "namesake_ahead", "unconfirmed", "forbidden")
 # Where the column has a type, a name that is only similar can be enough, so the term linker's verdict is weighed anew.
 _OF_NAMES = ("of_type", "equal", "likeness", "term_covered", "name_covered", "starts_alike", "numbers_differ")
-_IF_TYPED = ("prior", "none", "none_prior", "namesake", "other_type", "facts", "inward", *_OF_NAMES, *_OF_CELLS)
+_IF_TYPED = (
+    "prior",
+    "none",
+    "none_prior",
+    "namesake",
+    "other_type",
+    "other_type_same",
+    "facts",
+    "inward",
+    *_OF_NAMES,
+    *_OF_CELLS,
+)
 FEATURES = ("prior", *_OF_CELLS, *(f"typed_{name}" for name in _IF_TYPED))
 _LEAST_PRIOR, _LEAST_FOR_NONE = 0.002, 0.02
 _WORTH_HEEDING = 2.5  # A ratio of likelihoods.
@@ -90,7 +101,11 @@ class Row:
         profiles = [self.profiles[iri] for iri in self.priors]
         # Only beside the other candidates, since knowledge bases differ in how much they say.
         known = np.log1p([(len(profile.facts), profile.inward_links) for profile in profiles])
-        of_types = [(iri in self.namesakes, evidence[iri].type_penalty) for iri in self.priors]
+        same = self.link.iri if self.link.relation == "same" else None
+        of_types = [
+            (iri in self.namesakes, evidence[iri].type_penalty, iri == same and not evidence[iri].is_of_type)
+            for iri in self.priors
+        ]
         of_names = [self._of_name(iri) if evidence[iri].is_of_type else [0.0] * len(_OF_NAMES) for iri in self.priors]
         typed = matrix[:, -len(_IF_TYPED) :]
         typed[:-1, 0], typed[-1, 1:3] = priors, (1, none)

@@ -43,6 +43,7 @@ _ISO_DATE = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?(?:[T ]\d\d:.*|Z|[+-]\d\
 _SHORT_DATE = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d\d)")
 _YEAR = re.compile(r"(?<![\d.,]\d)(?<!\d)(?:1\d|20)\d\d(?![.,]?\d)")
 _SEPARATOR = re.compile(r"[,;/|()\[\]\n]| - | and | & ")
+_NAME_WITHIN = re.compile(r"(?<!\S)[a-z]+ ([A-Z]\w{3,}(?: [A-Z]\w+)*)")
 _CLOSE, _NEAR = 0.03, 0.25
 _LONGEST = 300
 
@@ -80,11 +81,20 @@ def read_cell(text: str) -> Cell:
     iris = frozenset(filter(None, map(as_iri, text.split("|"))))
     parts = [] if iris else [text, *map(str.strip, _SEPARATOR.split(text))]
     numbers, has_unit = _numbers(text)
+    # Of a sentence such as `a city in Texas`, the names can be looked for.
+    within = [] if iris or numbers else _NAME_WITHIN.findall(text)
     phrases = tuple(dict.fromkeys(filter(None, (" ".join(words(part)) for part in parts[: 1 if numbers else None]))))
     initials = (
         f"^{part.replace('.', '')[:size]}" for part in parts if part.isupper() and len(part) < 7 for size in (2, 3)
     )
-    return Cell(phrases, frozenset([*_keys(phrases), *initials]), iris, numbers, has_unit, _dates(text))
+    return Cell(
+        tuple(dict.fromkeys([*phrases, *(" ".join(words(name)) for name in within)])),
+        frozenset([*_keys(phrases), *initials]),
+        iris,
+        numbers,
+        has_unit,
+        _dates(text),
+    )
 
 
 @lru_cache(100_000)
