@@ -2,8 +2,8 @@
 
     python benchmarks/tables.py --data DIR --work DIR
 
-The weights are fitted on the first half, and on other hard sheets than these. Every row has an answer, so a fifth of the answers are also
-ruled out, to show how often a row whose entity is absent is called the same as another.
+The weights are fitted on the first half, and on other hard sheets than these. Every row has an answer, so a fifth of
+the answers are also ruled out, to show how often a row whose entity is absent is called the same as another.
 """
 
 import argparse

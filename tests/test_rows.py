@@ -219,6 +219,12 @@ def test_a_spreadsheet_comes_back_as_it_was_with_facts(world, tmp_path, cli):
     assert "not just an earlier export" in cli(*arguments).err
 
 
+def test_earlier_results_are_no_evidence_for_themselves(world, write, tmp_path):
+    world.export(write("a.csv", "name,n\nLondon,1\n"), tmp_path / "b.csv", add=["dbo:country"])
+    (link,) = world.link_file(write("c.csv", (tmp_path / "b.csv").read_text().replace("United Kingdom", "Canada")))
+    assert link == world.link(["London"])[0]
+
+
 def test_a_csv_file_opens_in_excel(world, write, tmp_path):
     world.export(write("a.csv", "name,note\nLeeds,café\n"), tmp_path / "b.csv")
     assert (tmp_path / "b.csv").read_bytes().startswith(b"\xef\xbb\xbfname,note,entity_iri")
@@ -249,6 +255,9 @@ def test_only_changed_or_marked_rows_of_results_become_decisions(command, is_sav
     writer.writeheader()
     writer.writerows(reversed(rows))
     outcome = cli("review", write("edited.csv", edited.getvalue()), "--name", "a.csv", "--kb", world.folder)
+    decided = world.link_file(file)
+    cli("review", file.with_name("edited.csv"), "--name", "a.csv", "--kb", world.folder)
+    assert world.link_file(file) == decided
     assert "edited.csv, line 5: 'Nowhere' is no entity" in outcome.err
     assert [(link.status, link.label, link.relation) for link in world.link_file(file)] == [
         ("reviewed", "Boston, Lincolnshire", "same"),

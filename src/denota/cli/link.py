@@ -10,6 +10,7 @@ from typing import Any
 import denota
 from denota.cli.common import Command, log, open_kb, print_results, print_turtle, usual_format
 from denota.errors import DenotaError, InputError, ServiceError
+from denota.io.progress import counted
 from denota.io.rows import ROW_FORMATS, write_rows
 from denota.linking.options import (
     LINK_METHODS,
@@ -58,7 +59,7 @@ def add_commands(commands: Any) -> None:
     )
     command.add("--kb", help="in place of SOURCE: a knowledge base, in which the links are saved")
     command.add("--to", metavar="KB", help="with --kb: the knowledge base to link to, which names the list")
-    command.options(OntologyOptions, AlignFileOptions, but=["explain", "format"])
+    command.options(OntologyOptions, AlignFileOptions, but=["explain", "format", "match", "ignore"])
 
     command = Command(commands, review).add("mappings", metavar="MAPPINGS", help=_DECISIONS).kb()
     command.add("--name", required=True, help="the list that they are for, such as knowrob.owl")
@@ -148,7 +149,7 @@ def review(arguments: Namespace, _: Any) -> None:
     """record corrections or curated mappings as decisions"""
     with open_kb(arguments) as kb:
         reviews = kb.load_reviews(arguments.name, arguments.mappings, column=arguments.column)
-    log.info("Recorded decisions on %s terms of %s", f"{len(reviews):,}", arguments.name)
+    log.info("Recorded decisions on %s of %s", counted(len(reviews), "term"), arguments.name)
 
 
 def export(arguments: Namespace, options: Any) -> None:

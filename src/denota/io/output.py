@@ -75,8 +75,15 @@ def for_excel(content: bytes, format: str) -> bytes:
 
 def result_columns(names: Iterable[str]) -> set[str]:
     """Those that an earlier run added to a table. A guess must not serve as evidence for itself."""
-    names, added = set(names), set(_OF_A_LINK)
-    return {name for name in names if name.startswith("entity_")} | (added if {"iri", "confidence"} <= names else set())
+    names = list(names)
+    found = {name for name in names if name.startswith("entity_")}
+    if {"iri", "confidence"} <= set(names):
+        found |= set(_OF_A_LINK)
+    # Added facts come last, and are named as their properties are.
+    last = names[
+        max((at for at, name in enumerate(names) if name in ("status", "entity_status")), default=len(names)) :
+    ]
+    return found | {name for name in last if ":" in name and found}
 
 
 def entity_columns(result: Any, *names: str) -> Record:

@@ -5,6 +5,7 @@ import io
 import re
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from denota.io.rows import Record, cell_text
 
 MAX_ROWS, MAX_CHARACTERS = 2**20 - 1, 32_767  # Excel's own.
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,13})(\.\d{0,10}[1-9])?")  # What Excel shows as it was written.
+_CREATED = datetime.datetime(2000, 1, 1)  # So that the same rows give the same file.
 _DATE_FORMATS = {datetime.date: "yyyy-mm-dd", datetime.datetime: "yyyy-mm-dd hh:mm:ss", datetime.time: "hh:mm:ss"}
 
 
@@ -48,7 +50,7 @@ def xlsx_bytes(columns: Sequence[str], rows: Sequence[Record]) -> bytes:
     if len(rows) > MAX_ROWS:
         raise InputError(f"{len(rows):,} rows are more than a sheet's limit of {MAX_ROWS:,}; write CSV instead")
     with Workbook(out := io.BytesIO(), {"in_memory": True}) as book:
-        book.set_properties({"created": datetime.datetime(2000, 1, 1)})  # So that the same rows give the same file.
+        book.set_properties({"created": _CREATED})
         sheet, formats = book.add_worksheet(), {t: book.add_format({"num_format": f}) for t, f in _DATE_FORMATS.items()}
         sheet.freeze_panes(1, 0)
         for line, row in enumerate([dict(zip(columns, columns, strict=True)), *rows]):
@@ -66,6 +68,13 @@ def xlsx_bytes(columns: Sequence[str], rows: Sequence[Record]) -> bytes:
                     sheet.write_string(line, at, text)
         sheet.autofit(400)
     return out.getvalue()
+
+
+def is_as_written(path: Path) -> bool:
+    """Whether `xlsx_bytes` made it. A program that saves it again sets the time of its last change."""
+    with suppress(KeyError, zipfile.BadZipFile), zipfile.ZipFile(path) as book, book.open("docProps/core.xml") as file:
+        return f"{_CREATED.isoformat()}Z</dcterms:modified>".encode() in file.read(2**16)
+    return False
 
 
 def _is_number(cell: Any, text: str) -> bool:

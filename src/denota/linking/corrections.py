@@ -17,7 +17,7 @@ from denota.kg.iris import mint
 from denota.kg.saved import links as saved
 from denota.kg.saved.reviews import Review
 from denota.kg.snapshot import Snapshot
-from denota.linking.documents import link_document
+from denota.linking.documents import link_document, proposed_links
 from denota.linking.evaluation import EXACT_COLUMNS
 from denota.linking.rows.profiles import named_by
 from denota.ontologies.documents import Document
@@ -50,22 +50,32 @@ def table_reviews(snapshot: Snapshot, path: Path, name: str, column: str | None)
     )
     prefix = "entity_" if name_key(entity_column) == "entityiri" else ""
     columns = [entity_column, *(table.column([f"entity_{field}", prefix + field]) for field in _Said._fields[1:])]
-    are_results = bool(table.column([f"{prefix}confidence"]))
+    statuses = {row.text(table.column(["entity_status", "status"])) for row in table.rows}
+    are_results = bool(table.column([f"{prefix}confidence"])) or not statuses.isdisjoint(("linked", "unlinked"))
     added = {*columns, *result_columns(table.header)} if are_results else {entity_column, *columns[2:]}
     own = replace(table, header=[column for column in table.header if column not in added])
     if not (own.header and table.rows):
         raise InputError(f"{path}: it needs a column of terms beside the entities, and some rows")
-    as_saved = saved.saved_links(snapshot, name) if saved.is_saved(snapshot, name) else []
+    as_saved = saved.as_proposed(snapshot, name) if saved.is_saved(snapshot, name) else []
     column = column or _column_of(own, {link.term for link in as_saved})
     sources = (row.text("source") if are_results and ":" in row.text("source") else None for row in table.rows)
     terms = [replace(term, source=source) for term, source in zip(terms_in(own, column), sources, strict=True)]
-    known = _Known(as_saved or link_document(snapshot, Document(name, [terms]), {}))
+    document = Document(name, [terms])
+    proposed = as_saved or proposed_links(snapshot, document, {})
+    is_decided = not as_saved and saved.has_history(snapshot, name)  # Then decisions may have changed other links too.
+    current = (
+        link_document(snapshot, document, {})
+        if is_decided
+        else saved.with_reviews(snapshot.store, snapshot.catalog, name, proposed)
+    )
+    known = _Known(current, proposed)
     found: dict[Term, dict[Review, int]] = defaultdict(dict)
     left_out: dict[int, str] = {}
     for row, term in zip(table.rows, terms, strict=True):
         said = _Said(*(cast(str, row.text(column).strip() if column else None) for column in columns))
         try:
-            for link in known.links_of(term, row, name):
+            if term.text.strip():
+                link = known.link_of(term, row, name, _number(said.confidence))
                 if review := _decision(snapshot, said, link, are_results):
                     found[link.input][review] = row.line
         except ValueError as error:
@@ -90,18 +100,17 @@ def _column_of(table: Table, terms: set[str]) -> str | None:
 
 
 class _Known:
-    """The list's links, as they would be without the table."""
+    """The list's links as they are now, and as they were before any decision."""
 
-    def __init__(self, links: Sequence[Link]) -> None:
+    def __init__(self, current: Sequence[Link], proposed: Sequence[Link]) -> None:
         self._by_key: dict[str, list[Link]] = defaultdict(list)
-        for link in links:
+        self._proposed = {id(link): first for link, first in zip(current, proposed, strict=True)}
+        for link in current:
             for key in {link.source, link.term.strip().casefold()} - {None}:
                 self._by_key[str(key)].append(link)
 
-    def links_of(self, term: Term, row: Row, name: str) -> list[Link]:
-        """Where several terms have the row's text, its other cells must tell which is meant."""
-        if not term.text.strip():
-            return []
+    def link_of(self, term: Term, row: Row, name: str, confidence: float) -> Link:
+        """The link that the row was written from. Of several terms with its text, its other cells must tell which."""
         links = self._by_key.get(term.source or "") or self._by_key.get(term.text.strip().casefold())
         if not links:
             raise ValueError(f"{term.text!r} is not in the list {name}")
@@ -115,7 +124,9 @@ class _Known:
         meant = {link.input: link for link in links if shared(link) == most}
         if len(meant) > 1:
             raise ValueError(f"the list has several terms {term.text!r}, and nothing in the row says which this is")
-        return list(meant.values())
+        (link,) = meant.values()
+        first = replace(self._proposed[id(link)], input=link.input)
+        return first if round(first.confidence, 4) == confidence != round(link.confidence, 4) else link
 
 
 def _decision(snapshot: Snapshot, said: _Said, link: Link, are_results: bool) -> Review | None:
@@ -124,15 +135,13 @@ def _decision(snapshot: Snapshot, said: _Said, link: Link, are_results: bool) ->
         raise ValueError(f"{min(unknown)!r} is no mark; write reviewed or rejected")
     if said.entity.casefold() in _NOTHING:
         return Review(unlinkable=True)
-    iri, relation = _entity(snapshot, said, link, are_results), (said.relation or "").casefold()
+    is_same_run = are_results and _number(said.confidence) == round(link.confidence, 4)
+    iri, relation = _entity(snapshot, said, link, is_same_run), (said.relation or "").casefold()
     if relation not in ("", *get_args(Relation)):
         raise ValueError(f"the relation {said.relation!r} is not same, broader or related")
-    is_same_run = _number(said.confidence) == round(link.confidence, 4) or (
-        not link.iri and not _number(said.confidence)
-    )
     is_unchanged = iri == link.iri and (relation or link.relation) == (link.relation if iri else relation or None)
     if is_unchanged and link.reviewed and not (iri and marks & _REJECTING):
-        return None
+        return None  # It only shows an earlier decision.
     if marks & _REJECTING and not (iri and iri != link.iri and is_same_run):
         return Review(rejected=frozenset([wrong])) if (wrong := iri or link.iri) else Review(unlinkable=True)
     if not are_results and not iri:
@@ -152,11 +161,16 @@ def _decision(snapshot: Snapshot, said: _Said, link: Link, are_results: bool) ->
     return Review(iri, cast(Relation, "same" if is_inherited or not relation else relation))
 
 
-def _entity(snapshot: Snapshot, said: _Said, link: Link, are_results: bool) -> str | None:
+def _entity(snapshot: Snapshot, said: _Said, link: Link, is_same_run: bool) -> str | None:
     """By IRI, id or name. In results, a new label beside the old IRI is a correction too."""
     written = said.entity
-    if are_results and said.label and said.label != link.label and written == (link.iri or ""):
-        written = said.label if name_key(said.label) != name_key(link.label or "") else written
+    if (
+        is_same_run
+        and said.label
+        and name_key(said.label) != name_key(link.label or "")
+        and written == (link.iri or "")
+    ):
+        written = said.label
     if not written or written == link.iri:
         return written or None
     entity = find_entity(snapshot, written)

@@ -29,6 +29,8 @@ def proposed_links(
     options, outline, links = for_method(LinkOptions, options), document.outline, list[Link]()
     if options["background"] and not outline:
         raise InputError("the option background applies only to an ontology or a knowledge base")
+    if outline and (options["match"] or options["ignore"]):
+        raise InputError("the options match and ignore apply only to a table")
     stated = StatedLinks(document.whole, snapshot.catalog)
     if outline and options["method"] == "auto":
         from denota.linking.matching.matcher import match  # Late, as it loads SciPy and NetworkX.

@@ -6,7 +6,7 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path, PurePath
 from typing import Any
-from zipfile import BadZipFile, ZipFile, is_zipfile
+from zipfile import is_zipfile
 
 from pyoxigraph import Literal, NamedNode, Triple
 from xopen import xopen
@@ -16,6 +16,7 @@ from denota.io.inputs import IMAGE_COLUMNS, TEXT_COLUMNS, inputs_in, read_batch,
 from denota.io.output import Output, check_output, entity_columns, for_excel, table_bytes, writing
 from denota.io.pictures import picture_bytes
 from denota.io.progress import log
+from denota.io.spreadsheets import is_as_written
 from denota.io.syntaxes import COMPRESSED, syntax_suffix
 from denota.io.tables import Table, is_table
 from denota.io.term_tables import TERM_COLUMNS
@@ -129,12 +130,7 @@ def _check_replaceable(output: Output, snapshot: Snapshot, content: bytes = b"")
 
 def _has_mark(path: Path, marks: tuple[bytes, ...]) -> bool:
     if is_zipfile(path):
-        with suppress(KeyError, BadZipFile), ZipFile(path) as book, book.open("xl/sharedStrings.xml") as texts:
-            # A spreadsheet that Excel has saved again holds somebody's edits.
-            return b'<dcterms:modified xsi:type="dcterms:W3CDTF">2000-' in book.read("docProps/core.xml") and marks[
-                0
-            ] in texts.read(2**20)
-        return False
+        return is_as_written(path)
     with suppress(OSError, EOFError, ValueError), xopen(path, "rb", threads=0) as file:
         return any(mark in block for block in iter(lambda: file.read(2**20) + file.readline(), b"") for mark in marks)
     return False
