@@ -118,6 +118,7 @@ def test_no_row_is_lost(write, caplog):
         "lamp",
         'screen 24"',
     ]
+    assert texts("a.csv", "name,organism\nTP53,human\nBRCA1,mouse\n") == ["TP53", "BRCA1"]
     inventory = write("a.csv", "ID,Room,Object,Count,Owner\n1,hall,lamp,2,Kim\n")
     assert [term.text for term in read_document(inventory, Settings(), {}).terms] == ["lamp"]
     assert "the column 'Object'" in caplog.text

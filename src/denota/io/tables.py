@@ -30,7 +30,9 @@ _LEGACY_ENCODINGS = [
     *("cp932", "euc_jp", "gb18030", "big5hkscs", "cp949"),
 ]
 _AS_OFTEN_VALUES = ("object", "text")
-_ID = re.compile(r"[-+]?[\d.,:%/ -]*\d%?|/[a-z]/\w+|[A-Za-z]{1,12}[_:#-]?\d[\d._-]*|[\da-f-]{16,}|(https?://|urn:)\S+")
+_ID = re.compile(
+    r"[-+]?[\d.,:%/ -]*\d%?|/[a-z]/\w+|[A-Za-z]{1,12}[_:#-]?\d{4}[\d._-]*|[\da-f-]{16,}|(https?://|urn:)\S+"
+)
 _LINE = re.compile(r".+\n?|\n")
 _FENCE = re.compile(r"\s*+(```[\w-]*) *+\n")
 _MARKDOWN_RULE = re.compile(r"\s*(:?-+:?\s*)?")
@@ -78,7 +80,7 @@ def is_table(path: Path) -> bool:
 
 
 def is_id(cell: str) -> bool:
-    """A number, a code or an IRI, as opposed to words."""
+    """A number, a code or an IRI, as opposed to words. `M5` and `TP53` are words."""
     return bool(_ID.fullmatch(cell.strip()))
 
 

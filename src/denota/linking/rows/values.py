@@ -1,6 +1,7 @@
 """A cell beside a fact, as people write them: names, years and dates, and numbers with separators and units."""
 
 import re
+from collections.abc import Iterable
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -8,22 +9,13 @@ from typing import NamedTuple
 from pyoxigraph import Literal
 from rapidfuzz import fuzz
 
-from denota.kg.iris import XSD, as_iri, local_name
+from denota.kg.iris import XSD, as_iri
 from denota.text import split_place, split_qualifier, words
 
-# Each unit in metres, square metres, grams, seconds or hertz, which are what DBpedia stores.
+# By kind, each unit as a multiple of that kind's base.
+_METRIC_LENGTHS = {"mm": 1e-3, "cm": 0.01, "m": 1, "km": 1e3}
 _UNITS = (
-    {
-        "mm": 1e-3,
-        "cm": 0.01,
-        "m": 1,
-        "km": 1e3,
-        "in": 0.0254,
-        "ft": 0.3048,
-        "feet": 0.3048,
-        "mi": 1609.34,
-        "miles": 1609.34,
-    },
+    _METRIC_LENGTHS | {"in": 0.0254, "ft": 0.3048, "feet": 0.3048, "mi": 1609.34, "miles": 1609.34},
     {"m2": 1, "ha": 1e4, "km2": 1e6, "sqkm": 1e6, "acres": 4046.86, "sqmi": 2.59e6},
     {"mg": 1e-3, "g": 1, "kg": 1e3, "t": 1e6, "oz": 28.35, "lb": 453.6, "lbs": 453.6},
     {"s": 1, "min": 60, "mins": 60, "minutes": 60, "h": 3600, "hours": 3600},
@@ -38,6 +30,7 @@ _DATES = {getattr(XSD, name) for name in ("date", "dateTime", "gYear", "gYearMon
 _NUMBER = re.compile(
     r"\W*?([-−]?)(\d+(?:[ '\xa0\u202f]\d{3}\b|[.,]\d+)*)([eE][+-]?\d{1,2}\b)?\s*+([^\d(\[]{0,12}[2²]?)(?:[(\[].*)?"
 )
+_TYPED_NUMBER = re.compile(r"[+-]?(\d{1,30}\.?\d*|\.\d+)([eE][+-]?\d\d?)?")
 _FEET_AND_INCHES = re.compile(r"""(\d)\s*(?:'|ft)\s*(\d{1,2})\s*(?:"|''|in)?""")
 _ISO_DATE = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?(?:[T ]\d\d:.*|Z|[+-]\d\d:\d\d)?")
 _SHORT_DATE = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d\d)")
@@ -80,21 +73,19 @@ def read_cell(text: str) -> Cell:
     text = text.strip()[:_LONGEST]
     iris = frozenset(filter(None, map(as_iri, text.split("|"))))
     parts = [] if iris else [text, *map(str.strip, _SEPARATOR.split(text))]
-    numbers, has_unit = _numbers(text)
+    readings, unit = _amount(text)
+    # With a unit, it is given in every unit of that kind, since the knowledge base's is not known.
+    factors = [units[unit] / other for units in _UNITS if unit in units for other in units.values()]
+    factors += [_MULTIPLES[unit]] if unit in _MULTIPLES else []
+    numbers = tuple(reading * factor for reading in readings for factor in factors or [1])
+    phrases = _phrases(parts[: 1 if numbers else None])
+    initials = [part.replace(".", "") for part in parts if part.isupper() and len(part) < 7]
+    # A number goes by its value, so that 1.5 is not 15, and the zeros that a spreadsheet drops do not matter.
+    keys = [f"{reading:.17g}{unit}" for reading in readings] or _keys(phrases)
+    keys += [f"^{letters[:size]}" for letters in initials for size in (2, 3)]
     # Of a sentence such as `a city in Texas`, the names can be looked for.
-    within = [] if iris or numbers else _NAME_WITHIN.findall(text)
-    phrases = tuple(dict.fromkeys(filter(None, (" ".join(words(part)) for part in parts[: 1 if numbers else None]))))
-    initials = (
-        f"^{part.replace('.', '')[:size]}" for part in parts if part.isupper() and len(part) < 7 for size in (2, 3)
-    )
-    return Cell(
-        tuple(dict.fromkeys([*phrases, *(" ".join(words(name)) for name in within)])),
-        frozenset([*_keys(phrases), *initials]),
-        iris,
-        numbers,
-        has_unit,
-        _dates(text),
-    )
+    phrases += _phrases([] if iris or numbers else _NAME_WITHIN.findall(text))
+    return Cell(phrases, frozenset(keys), iris, numbers, bool(factors), _dates(text))
 
 
 @lru_cache(100_000)
@@ -102,19 +93,20 @@ def resource_fact(iri: str, label: str) -> Fact:
     """It goes by its label, by each side of a comma or bracket in that, and without a generic ending or by initials."""
     name, qualifier = split_qualifier(label)
     proper = re.sub(r"(?<=\w)(?: [a-z]+)+$", "", name) if name[:1].isupper() else name
-    phrases = (" ".join(words(part)) for part in (label, name, qualifier, *split_place(name), proper))
+    phrases = _phrases([label, name, qualifier, *split_place(name), proper])
     initials = "".join(word[0] for word in name.split() if word[0].isupper())
-    return Fact(frozenset([*_keys(tuple(filter(None, phrases))), *[f"^{initials}"] * (len(initials) > 1)]), iri)
+    return Fact(frozenset([*_keys(phrases), *[f"^{initials}"] * (len(initials) > 1)]), iri)
 
 
 def literal_fact(value: Literal) -> Fact:
     text, datatype = value.value, value.datatype
     if (datatype in _DATES or text[4:5] == "-") and (date := _iso_date(text)):
         return Fact(date=date)
-    if not value.language and datatype not in (XSD.string, XSD.boolean) and (numbers := _numbers(text)[0]):
-        unit = _DATATYPE_UNITS.get(local_name(datatype.value), 1)
-        return Fact(read_cell(text).keys, number=numbers[0] * unit)
-    return Fact(frozenset(key for key in read_cell(text).keys if key[0] != "^"), as_iri(text) or "")
+    if datatype != XSD.string and not value.language and _TYPED_NUMBER.fullmatch(text):
+        return Fact(number=float(text))
+    if (cell := read_cell(text)).has_unit and (readings := _amount(text)[0]):
+        return Fact(number=readings[0])
+    return Fact(frozenset(key for key in cell.keys if key[0] != "^"), as_iri(text) or "")
 
 
 def fit(cell: Cell, fact: Fact, scale: float = 1.0, *, exactly: bool = False) -> Fit:
@@ -139,22 +131,23 @@ def fit(cell: Cell, fact: Fact, scale: float = 1.0, *, exactly: bool = False) ->
     return Fit.AGREE if max(spelt, default=0) >= 90 else Fit.CONFLICT
 
 
-_DATATYPE_UNITS = {"kilometre": 1e3, "centimetre": 0.01, "squareKilometre": 1e6, "kilogram": 1e3, "minute": 60}
+def _phrases(texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, (" ".join(words(text)) for text in texts))))
 
 
 def _keys(phrases: tuple[str, ...]) -> list[str]:
-    """Without spacing, without the zeros that a spreadsheet drops, and for a name, in any order of its words."""
+    """Without spacing, and for a name, in any order of its words."""
     joined = [phrase.replace(" ", "") for phrase in phrases]
     turned = [" ".join(sorted(phrase.split())) for phrase, key in zip(phrases, joined, strict=True) if key.isalpha()]
-    return [*((key.lstrip("0") or "0") if key.isdigit() else key for key in joined), *turned]
+    return [*joined, *turned]
 
 
-def _numbers(text: str) -> tuple[tuple[float, ...], bool]:
-    """With a unit, they are in every unit of its kind, since that of the knowledge base is not known."""
+def _amount(text: str) -> tuple[list[float], str]:
+    """Each way to read a number, and the unit after it."""
     if height := _FEET_AND_INCHES.fullmatch(text):
         text = f"{12 * int(height[1]) + int(height[2])} in"
     if not (found := _NUMBER.fullmatch(text)):
-        return (), False
+        return [], ""
     sign, digits, exponent, unit = found.groups()
     digits, unit = re.sub(r"[^\d.,]", "", digits), re.sub(r"\W", "", unit.lower().replace("²", "2"))
     groups = re.split("[.,]", digits)
@@ -163,10 +156,7 @@ def _numbers(text: str) -> tuple[tuple[float, ...], bool]:
         readings.append(f"{''.join(groups[:-1])}.{groups[-1]}")
     if all(len(group) == 3 for group in groups[1:]) and len(set(marks)) < 2 and not (marks and digits[0] == "0"):
         readings.append("".join(groups))
-    factors = [units[unit] / other for units in _UNITS if unit in units for other in units.values()]
-    factors += [_MULTIPLES[unit]] if unit in _MULTIPLES else []
-    values = [float(f"{sign and '-'}{reading}{exponent or ''}") for reading in readings]
-    return tuple(value * factor for value in values for factor in factors or [1]), bool(factors)
+    return [float(f"{sign and '-'}{reading}{exponent or ''}") for reading in readings], unit
 
 
 def _iso_date(text: str) -> Date:
