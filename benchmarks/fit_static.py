@@ -33,7 +33,7 @@ def examples(folder):
             weights = np.sqrt(np.diff(snapshot.catalog.name_offsets)[field.owners(items)])
             drawn = np.random.default_rng(0).choice(len(field), SAMPLE, replace=False, p=weights / weights.sum())
             items = np.sort(drawn).tolist()
-        yield list(map(field.content, field.owners(items).tolist(), items)), field.vectors(items)
+        yield list(map(field.content, field.owners(items).tolist(), items, strict=True)), field.vectors(items)
 
 
 def ridge_steps(tokens, targets, table, prior, steps=8):

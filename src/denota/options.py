@@ -9,13 +9,11 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache, wraps
 from os import PathLike
-from typing import Any, TypeVar, cast, get_args
+from typing import Any, cast, get_args
 
 from denota.errors import InputError, UnknownOption
 
 Place = str | PathLike[str]
-Group = TypeVar("Group", bound=Mapping[str, Any])
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ def declared(group: type) -> dict[str, tuple[Any, Option]]:
     return {name: get_args(hint) for name, hint in group.__annotations__.items()}
 
 
-def completed(group: type[Group], given: Mapping[str, Any]) -> Group:
+def completed[Group: Mapping[str, Any]](group: type[Group], given: Mapping[str, Any]) -> Group:
     """All of a group's options, checked. Those that are missing or None get their defaults."""
     options = {}
     for name, (_, option) in declared(group).items():
@@ -68,7 +66,7 @@ def refuse(group: type, given: Mapping[str, Any], what: str, *, but: Container[s
             raise InputError(f"the option {name.replace('_', '-')} does not apply to {what}{advice}")
 
 
-def with_options(function: Function) -> Function:
+def with_options[Function: Callable[..., Any]](function: Function) -> Function:
     """Spell out `**options: Unpack[Group]` in a function's signature, and name the option that a typo meant."""
     signature = inspect.signature(function)
     *own, rest = signature.parameters.values()

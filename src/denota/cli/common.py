@@ -28,22 +28,22 @@ class Command:
         self._parser.set_defaults(run=lambda arguments: run(arguments, self._given(arguments)))
         self.add("-q", "--quiet", action="store_true", help="print no notes, only warnings")
 
-    def add(self, *flags: str, **settings: Any) -> "Command":
+    def add(self, *flags: str, **settings: Any) -> Command:
         self._parser.add_argument(*flags, **settings)
         return self
 
-    def kb(self, *, required: bool = False) -> "Command":
+    def kb(self, *, required: bool = False) -> Command:
         default = "" if required else " (default: the small starter)"
         return self.add("--kb", required=required, help=f"the knowledge base's folder{default}")
 
-    def ray(self) -> "Command":
+    def ray(self) -> Command:
         return self.add("--ray", metavar="ADDRESS", help="encode on the Ray cluster at this address")
 
-    def format(self, *more: str) -> "Command":
+    def format(self, *more: str) -> Command:
         default, help = usual_format(), "default: table on a terminal, else tsv"
         return self.add("--format", choices=[*ROW_FORMATS, *more], default=default, help=help)
 
-    def options(self, *groups: type, but: Container[str] = ()) -> "Command":
+    def options(self, *groups: type, but: Container[str] = ()) -> Command:
         """A flag for each option. A group's docstring, or the method that has the option, names its section."""
         for group in groups:
             for name, (kind, option) in declared(group).items():
@@ -87,7 +87,7 @@ def usual_format() -> str:
     return "table" if sys.stdout.isatty() else "tsv"
 
 
-def open_kb(arguments: Namespace) -> "KnowledgeBase":
+def open_kb(arguments: Namespace) -> KnowledgeBase:
     from denota.api import KnowledgeBase
 
     return KnowledgeBase(arguments.kb)

@@ -12,6 +12,7 @@ from denota.io.progress import log
 _SMALL_FILES = ["*.json", "*.txt", "*.model"]
 _WEIGHTS = ["*.safetensors", "*model.bin"]  # The second only where there is none of the first.
 _OTHER_RUNTIMES = ["*/*.safetensors", "*/*.bin", "onnx/*", "openvino/*"]
+_DAY_SECONDS = 86_400
 _NETWORK = "onnx/model.onnx"
 # The same weights, converted for Transformers.js, for mirrors of the hub that lack a repository's own ONNX file.
 _CONVERSIONS = {"sentence-transformers/all-MiniLM-L6-v2": "Xenova/all-MiniLM-L6-v2"}
@@ -27,7 +28,7 @@ def ready_files(name: str, *, required: bool) -> ReadyFiles | None:
     """A model's ONNX and tokenizer files, if it has both. Unless they are `required`, a hub out of reach has none."""
     if Path(name).is_dir():
         return _if_whole(Path(name), Path(name) / _NETWORK)
-    with suppress(*[] if required else [ModelError]), _errors_of(name):
+    with suppress(*[] if required else [ModelError]), _asking_for(name):
         return _ready_on_hub(name)
     return None
 
@@ -47,12 +48,16 @@ def model_folder(name: str) -> Path:
     """The hub is asked only for a model that is not in its cache."""
     if Path(name).is_dir():
         return Path(name)
-    with _errors_of(name):
+    with _asking_for(name):
         return _cached(name) or _fetched(name)
 
 
 @contextmanager
-def _errors_of(name: str) -> Iterator[None]:
+def _asking_for(name: str) -> Iterator[None]:
+    from huggingface_hub import constants
+
+    # Mirrors have their users set a timeout of decades, which overflows in the hub's HTTP client.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _DAY_SECONDS)
     try:
         yield
     except Exception as error:  # The hub's errors, and those of whichever HTTP client it uses.
@@ -79,9 +84,10 @@ def _ready_on_hub(name: str) -> ReadyFiles | None:
 
 
 def _announce(name: str, files: list[str]) -> None:
-    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
 
-    size = sum(get_hf_file_metadata(hf_hub_url(name, file)).size or 0 for file in files)
+    urls = (hf_hub_url(name, file) for file in files)
+    size = sum(get_hf_file_metadata(url, timeout=constants.HF_HUB_ETAG_TIMEOUT).size or 0 for url in urls)
     log.warning("Fetching %s (%s MB) from huggingface.co", name, f"{size / 1e6:,.0f}")
 
 

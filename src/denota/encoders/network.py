@@ -44,7 +44,7 @@ class Network:
         for output in outputs:
             if isinstance(output, InputError):
                 raise output
-        return unit(np.stack(outputs))  # type: ignore[arg-type]
+        return unit(np.stack(outputs))
 
     def run(self, items: Sequence[Any], as_input: AsInput) -> list[Output]:
         return (chosen_backend.get() or _gpu_for(items) or self._local).run(self._model, items, as_input)
@@ -65,7 +65,7 @@ def prepared(name: str, kind: str, prepare: Callable[[str, Path], None]) -> Path
     def fill(scratch: Path) -> None:
         try:
             prepare(name, scratch)
-        except (DenotaError, MemoryError):
+        except DenotaError, MemoryError:
             raise
         except Exception as error:
             raise ModelError(f"{name} cannot be used as a {kind} model: {error}") from error

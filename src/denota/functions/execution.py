@@ -65,7 +65,7 @@ class Execution:
             return None
 
 
-def run(snapshot: "Snapshot", query: str) -> Execution:
+def run(snapshot: Snapshot, query: str) -> Execution:
     from denota.functions.library import Functions  # Late, so that the server's query processes stay small.
 
     return Execution(snapshot.store, query, Functions(snapshot).call)

@@ -66,7 +66,7 @@ def to_rdf_xml(content: bytes, syntax: OwlSyntax, path: Path, base: str) -> tupl
     try:
         ontology = pyhornedowl.open_ontology_from_string(text, syntax)
         return ontology.save_to_string("rdf").encode(), dict(ontology.prefix_mapping)
-    except (KeyboardInterrupt, SystemExit):
+    except KeyboardInterrupt, SystemExit:
         raise
     except BaseException as error:  # A panic in Rust is no Exception.
         raise InputError(f"{path}{_place(str(error), text)}: not valid {_NAMES[syntax]} ({_cause(error)})") from error

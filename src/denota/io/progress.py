@@ -8,11 +8,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from tqdm import tqdm
-
-T = TypeVar("T")
 
 log = logging.getLogger("denota")
 
@@ -37,7 +35,7 @@ class _Told(tqdm):
         self._tell(Step(self.desc, int(self.n), int(self.total)) if self.total and not closing else None)
 
 
-def progress(what: str, unit: str, total: int | None = None, items: Iterable[Any] | None = None) -> "tqdm[Any]":
+def progress(what: str, unit: str, total: int | None = None, items: Iterable[Any] | None = None) -> tqdm[Any]:
     """A bar that shows once work has lasted two seconds: on a terminal, or wherever notes are logged."""
     if tell := listener.get(None):
         return _Told(tell, items, what, total)
@@ -55,7 +53,7 @@ def progress(what: str, unit: str, total: int | None = None, items: Iterable[Any
     )
 
 
-def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
+def batches[T](items: Iterable[T], size: int) -> Iterator[list[T]]:
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch

@@ -62,4 +62,4 @@ def _write_table(columns: list[str], cells: Iterable[list[str]], out: TextIO) ->
     first = list(islice(lines, _SAMPLE))
     widths = [min(max(map(len, column)), _WIDEST) for column in zip(*first, strict=True)]
     for line in chain(first[:1], [["─" * width for width in widths]], first[1:], lines):
-        out.write("  ".join(map(str.ljust, line, widths)).rstrip() + "\n")
+        out.write("  ".join(map(str.ljust, line, widths, strict=True)).rstrip() + "\n")

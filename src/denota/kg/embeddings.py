@@ -99,7 +99,10 @@ class EmbeddingField:
                 yield from self._described(item, key, dimension)
 
     def _keys(self, items: Sequence[int]) -> list[str]:
-        return list(map(self.key, map(self.content, self.owners(items).tolist(), items)))
+        return list(map(self.key, self._contents(items)))
+
+    def _contents(self, items: Sequence[int]) -> Iterator[str]:
+        return map(self.content, self.owners(items).tolist(), items, strict=True)
 
     def _described(self, item: int, key: str, dimension: int) -> Iterator[Quad]:
         embedding = NamedNode(embedding_prefix(self.model) + key)
@@ -119,7 +122,7 @@ class EmbeddingField:
             for batch in batches(missing, items_at_once(512 if self.name in ("glosses", "names") else 16)):
                 firsts = [missing[key][0] for key in batch]
                 # Rounded as they are stored, so that a first use gives the same result as a later one.
-                vectors = self.encode(list(map(self.content, self.owners(firsts).tolist(), firsts))).astype(np.float16)
+                vectors = self.encode(list(self._contents(firsts))).astype(np.float16)
                 if self.announce and self.store.writable:
                     size = vectors.shape[1]
                     self.announce(

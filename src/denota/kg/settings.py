@@ -38,7 +38,7 @@ class Settings:
     def path(self, *roles: str) -> AnyOf:
         return AnyOf(tuple(self.predicates(*roles)))
 
-    def changed(self, options: SettingOptions) -> "Settings":
+    def changed(self, options: SettingOptions) -> Settings:
         """These settings with the options of a build, of which None means "as before"."""
         given: dict[str, Any] = {k: v for k, v in completed(SettingOptions, options).items() if v is not None}
         if "language" in given:

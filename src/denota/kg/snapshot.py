@@ -53,7 +53,7 @@ class Snapshot:
         self._vector_indexes: dict[str, VectorIndex] = {}
 
     @classmethod
-    def open(cls, folder: Path, previous: "Snapshot | None" = None) -> "Snapshot":
+    def open(cls, folder: Path, previous: Snapshot | None = None) -> Snapshot:
         """The current state. If only links or tags were saved since `previous`, its open indexes are kept."""
         generation = Generation(folder)
         manifest, store = generation.manifest, generation.store
@@ -63,7 +63,7 @@ class Snapshot:
         snapshot._vector_indexes = previous._vector_indexes
         return snapshot
 
-    def with_catalog(self, catalog: Catalog, cache: IndexCache) -> "Snapshot":
+    def with_catalog(self, catalog: Catalog, cache: IndexCache) -> Snapshot:
         """The same entities with other names, glosses or pictures, whose indexes are kept in `cache`."""
         changed = Snapshot(self.folder, replace(self.manifest, content=""), self.store, cache, self)
         changed.catalog = catalog

@@ -121,7 +121,7 @@ def labelled_pairs(snapshot: Snapshot, table: str | PathLike[str] | None) -> lis
     return pairs
 
 
-def labelled_terms(snapshot: Snapshot, gold: tuple[list[Term], list[Gold]] | None) -> list["Question"]:
+def labelled_terms(snapshot: Snapshot, gold: tuple[list[Term], list[Gold]] | None) -> list[Question]:
     """The terms of some gold, and the links that people have accepted in saved lists, which take precedence."""
     from denota.linking.training.term_lists import Question
 

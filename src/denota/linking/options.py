@@ -14,7 +14,7 @@ from denota.ontologies.options import (
     ReadOptions,
     ReplaceOptions,
 )
-from denota.options import Group, Option, Place, completed, declared, refuse
+from denota.options import Option, Place, completed, declared, refuse
 
 LINK_METHODS = ("auto", *TERM_BASELINES)
 TAG_METHODS = ("auto", "paper")
@@ -133,7 +133,7 @@ class EvaluateOptions(TagOptions, LinkOptions, ReadOptions, total=False):
     tables: Annotated[bool, Option(False, "for tagging: score each stage, and each part left out")]
 
 
-def for_method(group: type[Group], given: Mapping[str, Any]) -> Group:
+def for_method[Group: Mapping[str, Any]](group: type[Group], given: Mapping[str, Any]) -> Group:
     """As `completed`, but an option of another method than the chosen one is an error."""
     options = completed(group, given)
     method = host_of(options["method"])

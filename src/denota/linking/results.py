@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from html import escape
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from denota.errors import MissingExtra
 from denota.kg.saved.links import link_statements
@@ -13,11 +13,10 @@ if TYPE_CHECKING:
     import pandas
     import rdflib
 
-Result = TypeVar("Result", Link, Tag)
 _ROWS_SHOWN = 30
 
 
-class _Results(list[Result]):
+class _Results[Result: (Link, Tag)](list[Result]):
     columns: ClassVar[tuple[str, ...]]
     row_labels: Any = None  # The index of the pandas object that the inputs came from.
 

@@ -67,7 +67,7 @@ class Ontology:
     def has_distinctions(self) -> bool:
         return any(map(self.objects, _DISTINGUISHING))
 
-    def with_imports(self, imported: Sequence["Ontology"]) -> "Ontology":
+    def with_imports(self, imported: Sequence[Ontology]) -> Ontology:
         return Ontology([quad for part in (self, *imported) for quad in part.quads]) if imported else self
 
     @property

@@ -40,7 +40,7 @@ def _search(service: Service, url: str, name: str) -> list[Found]:
     check_status(url, response.status_code, response.headers, response.text)
     try:
         return [_found(document) for document in response.json()["docs"]]
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except ValueError, LookupError, TypeError, AttributeError:
         raise Unavailable("the answer is not Lookup's JSON") from None
 
 
@@ -115,7 +115,7 @@ def _annotate(service: Service, url: str, key: str, names: list[str], language: 
             span = item["charFragment"]["start"], item["charFragment"]["end"]
             if span in name_at and item.get("DBpediaURL"):
                 senses[name_at[span]].append(Sense(require_iri(item["DBpediaURL"]), float(item.get("score", 0))))
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except ValueError, LookupError, TypeError, AttributeError:
         raise Unavailable("the answer is not Babelfy's JSON") from None
     return senses
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from http.client import HTTPException
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 import requests
@@ -20,8 +20,6 @@ from xxhash import xxh3_128_hexdigest
 from denota.errors import InputError, ServiceError
 from denota.io.files import cache_folder, exclusive
 from denota.io.progress import log
-
-T = TypeVar("T")
 
 AGENT = f"denota/{version('denota')} (entity linker)"
 TIMEOUT = 130  # Seconds of silence. DBpedia's endpoint gives a query 120.
@@ -51,7 +49,7 @@ class Service:
         self.session.headers["User-Agent"] = AGENT
         self._asked = 0.0
 
-    def ask(self, url: str, attempt: Callable[[], T]) -> T:
+    def ask[T](self, url: str, attempt: Callable[[], T]) -> T:
         """What `attempt` gives, once it does without a failure that may pass."""
         for tried in range(1, TRIES + 1):
             time.sleep(max(0, self._asked + INTERVAL - time.monotonic()))

@@ -5,7 +5,7 @@ import secrets
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Literal, TypeVar
+from typing import Literal
 
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
@@ -13,7 +13,6 @@ from starlette.exceptions import HTTPException
 from denota.errors import DenotaError
 from denota.io.progress import Step, listener, log
 
-T = TypeVar("T")
 MAX_WAITING = 200
 
 
@@ -36,7 +35,7 @@ class Limiter:
         self._room += 1
         self._free.release()
 
-    async def run(self, work: Callable[[], T]) -> T:
+    async def run[T](self, work: Callable[[], T]) -> T:
         """Do `work` on a thread, when its turn comes."""
         async with self:
             return await asyncio.get_running_loop().run_in_executor(self._threads, work)

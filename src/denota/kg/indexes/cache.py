@@ -18,7 +18,7 @@ from denota.io.progress import log
 from denota.kg.store.generations import Lease
 
 Arrays = dict[str, np.ndarray]
-LAYOUT = 3  # Raised whenever what an index holds changes, so that older ones are made again.
+LAYOUT = 4  # Raised whenever what an index holds changes, so that older ones are made again.
 
 
 class IndexCache:
@@ -29,7 +29,7 @@ class IndexCache:
         self._open: dict[str, Arrays] = {}
         self._lock, self._prefix = threading.RLock(), ""
 
-    def variant(self, prefix: str) -> "IndexCache":
+    def variant(self, prefix: str) -> IndexCache:
         """For the indexes of the same build where its entities have other names."""
         variant = copy.copy(self)
         variant._prefix = f"{self._prefix}{prefix}-"
@@ -88,7 +88,7 @@ def _load(folder: Path) -> Arrays | None:
             with suppress(OSError):  # The folder may be read-only.
                 write_atomically(folder / "files.json", json.dumps(now).encode())
         return {Path(name).stem: np.asarray(np.load(folder / name, mmap_mode="r")) for name in files}
-    except (OSError, ValueError, TypeError, AttributeError):
+    except OSError, ValueError, TypeError, AttributeError:
         return None
 
 

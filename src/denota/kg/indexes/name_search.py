@@ -36,7 +36,7 @@ class NameSearch:
         self._words, self._by_initials = Strings(arrays, "words"), Postings(arrays, "by_initials")
         self._words_from = cache(self._words_with_initial)
 
-    def by_trigrams(self, trigrams: "csr_array", count: int) -> Iterator[np.ndarray]:
+    def by_trigrams(self, trigrams: csr_array, count: int) -> Iterator[np.ndarray]:
         return self._search(trigrams, "by_trigram", count)
 
     def by_words(self, texts: Sequence[str], is_cut: Callable[[str], bool], count: int) -> Iterator[np.ndarray]:
@@ -71,7 +71,7 @@ class NameSearch:
         found = [self._words[row] for row in range(first, end)]
         return first, found, np.array([len(word) for word in found], np.float32)
 
-    def _search(self, queries: "csr_array", name: str, count: int) -> Iterator[np.ndarray]:
+    def _search(self, queries: csr_array, name: str, count: int) -> Iterator[np.ndarray]:
         from scipy.sparse import csr_array
 
         parts: Any = tuple(self._arrays[f"{name}.{part}"] for part in ("data", "indices", "indptr"))
@@ -116,7 +116,7 @@ def _distinct_names(catalog: Catalog, language: str) -> list[int]:
     return list(first.values()) if len(first) <= MAX_NAMES else []
 
 
-def _postings(name: str, vectors: "csr_array") -> Named:
+def _postings(name: str, vectors: csr_array) -> Named:
     transposed = vectors.T.tocsr()
     yield f"{name}.data", transposed.data
     yield from ((f"{name}.{part}", getattr(transposed, part).astype(np.int32)) for part in ("indices", "indptr"))

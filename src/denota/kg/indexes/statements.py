@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,7 @@ from denota.kg.indexes.catalog import NameKind
 from denota.kg.settings import Settings
 from denota.queries import carried, language_filter, select
 
-Column: TypeAlias = pa.LargeStringArray
+type Column = pa.LargeStringArray
 BATCH = 50_000
 
 
@@ -74,12 +74,12 @@ class Texts:
         return cls(texts, pages, np.full(len(pages), rank, np.int16))
 
     @classmethod
-    def join(cls, parts: list["Texts"]) -> Self:
+    def join(cls, parts: list[Texts]) -> Self:
         pages = np.concatenate([np.empty(0, np.int32), *(part.pages for part in parts)])
         ranks = np.concatenate([np.empty(0, np.int16), *(part.ranks for part in parts)])
         return cls(joined([part.texts for part in parts]), pages, ranks)
 
-    def ranked(self, rows: np.ndarray, rank: int) -> "Texts":
+    def ranked(self, rows: np.ndarray, rank: int) -> Texts:
         return Texts.of(self.texts.take(rows), self.pages[rows], rank)
 
 

@@ -69,7 +69,7 @@ _NAMES_WEIGHT = 0.6
 
 
 class StaticEmbeddings:
-    def __init__(self, arrays: Arrays, encoder: "StaticEncoder") -> None:
+    def __init__(self, arrays: Arrays, encoder: StaticEncoder) -> None:
         self.encoder, self._steps = encoder, arrays["steps"]
         self.index = VectorIndex(arrays)
         self.centre = arrays["centre"]  # Of all entities: what a cosine to a list must beat to mean anything.
@@ -78,7 +78,7 @@ class StaticEmbeddings:
         return _vectors(self._steps, entities)
 
 
-def index_static_embeddings(catalog: Catalog, encoder: "StaticEncoder") -> Named:
+def index_static_embeddings(catalog: Catalog, encoder: StaticEncoder) -> Named:
     steps = np.empty((catalog.entity_count, encoder.encode([""]).shape[1]), np.int8)
     for entities in batches(progress("Embedding entities", "entities", items=range(catalog.entity_count)), 50_000):
         glosses = encoder.encode([f"{catalog.labels[e]} {catalog.gloss_of(e)[:_GLOSS_CHARACTERS]}" for e in entities])

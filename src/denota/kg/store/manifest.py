@@ -32,7 +32,7 @@ class Manifest:
     sources: tuple[Source, ...] = ()
 
     @classmethod
-    def read(cls, folder: Path) -> "Manifest":
+    def read(cls, folder: Path) -> Manifest:
         path = folder / FILE_NAME
         try:
             fields = json.loads(path.read_bytes())
@@ -42,7 +42,7 @@ class Manifest:
                 )
             sources = tuple(Source(**source) for source in fields.pop("sources"))
             return cls(settings=Settings(**fields.pop("settings")), sources=sources, **fields)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             raise KnowledgeBaseError(
                 f"{folder} is not a knowledge base; make one with `denota build {folder} SOURCE...`"
             ) from None

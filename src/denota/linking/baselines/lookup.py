@@ -5,7 +5,7 @@ from dataclasses import replace
 from enum import IntEnum
 from functools import partial
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -98,9 +98,6 @@ def _with_words(snapshot: Snapshot, name: str, ref_counts: np.ndarray) -> Iterat
     return filter(has_all, entities[np.lexsort((-scores, -ref_counts[entities]))].tolist())
 
 
-T = TypeVar("T", annotators.Found, annotators.Sense)
-
-
 def link_by_lookup_service(snapshot: Snapshot, terms: Sequence[Term], url: str) -> list[Link]:
     def link(term: Term, name: str, found: list[annotators.Found]) -> Link:
         fits = (min(fit_of(name, text) for text in (hit.label, *hit.redirects)) for hit in found)
@@ -121,7 +118,7 @@ def link_by_babelfy(snapshot: Snapshot, terms: Sequence[Term], url: str) -> list
     return _linked(snapshot, terms, partial(annotators.disambiguate, url, language=snapshot.settings.language), link)
 
 
-def _linked(
+def _linked[T: (annotators.Found, annotators.Sense)](
     snapshot: Snapshot,
     terms: Sequence[Term],
     ask: Callable[[list[str]], Iterator[tuple[str, list[T]]]],

@@ -48,7 +48,7 @@ class MatcherEnsemble:
     weights: dict[str, list[float]]
 
     @classmethod
-    def of(cls, settings: Settings, trained: Trained | None, options: TaggerOptions) -> "MatcherEnsemble":
+    def of(cls, settings: Settings, trained: Trained | None, options: TaggerOptions) -> MatcherEnsemble:
         defaults = (settings.text_model, CROSS_ENCODER, PICTURE_ENCODER, settings.picture_model, PICTURE_ENCODER)
         named = {role: options.get(role) for role in ENCODERS} | {"retriever": options["picture_encoder"]}
         models = {

@@ -55,7 +55,7 @@ def _spelt(token: Token) -> str:
 
 def order_may_matter(asked: list[str], named: list[str]) -> bool:
     """Of the same words in two orders. It may where just two have changed places, or where they have a direction."""
-    return sum(map(str.__ne__, asked, named)) <= 2 or not {"to", "from", "for", "into"}.isdisjoint(asked)
+    return sum(map(str.__ne__, asked, named, strict=False)) <= 2 or not {"to", "from", "for", "into"}.isdisjoint(asked)
 
 
 def is_made_of(term: str, names: Iterable[str], language: str) -> bool:

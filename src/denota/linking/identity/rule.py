@@ -63,7 +63,7 @@ class Identity:
     def namesakes(self, terms: Sequence[Term]) -> list[dict[int, list[Naming]]]:
         """For each term, the entities with a name that is or resembles it."""
         forms = [forms_of(term, self._language) for term in terms]
-        return list(map(self._namesakes.by_entity, forms, self._namesakes.rows(forms, loosely=True)))
+        return list(map(self._namesakes.by_entity, forms, self._namesakes.rows(forms, loosely=True), strict=True))
 
     def judge(self, term: Term, entity: int, namings: Sequence[Naming]) -> Verdict:
         """The most that some of an entity's names allow, whatever other entities there are."""

@@ -27,7 +27,7 @@ def link_rows(
 
 def prepared(
     snapshot: Snapshot, terms: Sequence[Term], options: LinkOptions, decided: Decided
-) -> tuple["RowLinker | None", Iterable[Link]]:
+) -> tuple[RowLinker | None, Iterable[Link]]:
     """The term linker's links, and if there are other columns, a linker that has learnt what they mean."""
     if options["method"] != "auto" or not (
         options["match"] or options["ignore"] or any(term.columns for term in terms)

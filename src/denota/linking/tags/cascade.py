@@ -34,7 +34,7 @@ class Cascade:
     cross_encoder: str | None = None
 
     @classmethod
-    def of(cls, trained: Trained | None, cross_encoder: str | None = None) -> "Cascade":
+    def of(cls, trained: Trained | None, cross_encoder: str | None = None) -> Cascade:
         if trained is None:
             return cls(fusion.shipped_weights(), None, cross_encoder)
         weights = fusion.read_weights(trained.folder / fusion.WEIGHTS_FILE.name)

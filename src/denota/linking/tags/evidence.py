@@ -69,7 +69,7 @@ class Evidence:
     scores: Scores = field(default_factory=dict)
     matched: dict[str, np.ndarray] = field(default_factory=dict)  # The best gloss and picture of each, or -1.
 
-    def only(self, rows: np.ndarray) -> "Evidence":
+    def only(self, rows: np.ndarray) -> Evidence:
         scores, matched = ({name: values[rows] for name, values in of.items()} for of in (self.scores, self.matched))
         return Evidence(self.query, self.entities[rows], scores, matched)
 

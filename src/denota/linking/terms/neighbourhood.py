@@ -26,7 +26,7 @@ class Neighbourhood:
     related: csr_array
     nodes: np.ndarray  # Its own column.
 
-    def rows(self, rows: np.ndarray) -> "Neighbourhood":
+    def rows(self, rows: np.ndarray) -> Neighbourhood:
         return Neighbourhood(self.one_up[rows], self.ancestry[rows], self.related[rows], self.nodes[rows])
 
 

@@ -73,7 +73,7 @@ class CandidateTable:
             self.vectors, self.entities, self.term_vectors[self.terms[groups.starts]], groups.of_row, 4
         ).mean(1)
 
-    def rows(self, keep: np.ndarray) -> "CandidateTable":
+    def rows(self, keep: np.ndarray) -> CandidateTable:
         rows = np.flatnonzero(keep)
         arrays = {name: getattr(self, name)[rows] for name in ("terms", "entities", "vectors", "kinds")}
         arrays["columns"] = {name: values[rows] for name, values in self.columns.items()}

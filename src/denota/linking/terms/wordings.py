@@ -26,7 +26,7 @@ class Wordings:
 
     def __init__(self, snapshot: Snapshot, terms: Sequence[Term], analyses: Sequence[Analysis], foreign: bool) -> None:
         self._snapshot, self.name_vectors = snapshot, snapshot.name_vectors(foreign)
-        of_each = list(map(_wordings, terms, analyses))
+        of_each = list(map(_wordings, terms, analyses, strict=True))
         self.texts = [text for texts in of_each for text in texts]
         self.offsets = np.cumsum([0, *map(len, of_each)])
         self.heads = [analysis.head for analysis in analyses]

@@ -45,7 +45,7 @@ class TrainingReport:
     mrr_before: float
     mrr_after: float
     task: str = "tagging"
-    linking: "TrainingReport | None" = None  # Where the linker was trained beside the tagger.
+    linking: TrainingReport | None = None  # Where the linker was trained beside the tagger.
 
     def to_dict(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "linking"}

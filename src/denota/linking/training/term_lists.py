@@ -39,7 +39,7 @@ class Labelled:
     weight: float = 1.0
     family: str = ""
 
-    def rows(self, keep: np.ndarray) -> "Labelled":
+    def rows(self, keep: np.ndarray) -> Labelled:
         return replace(self, table=self.table.rows(keep), exact=self.exact[keep], right=self.right[keep])
 
 

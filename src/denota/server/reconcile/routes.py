@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from html import escape
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 from urllib.parse import quote, unquote
 
 from fastapi import APIRouter, HTTPException, Query, Request
@@ -22,7 +22,6 @@ from denota.server.forms import explain, parameters
 from denota.server.reconcile import extension, matching
 from denota.server.state import Server
 
-T = TypeVar("T")
 MAX_QUERIES = 100
 _SUGGESTED = 10
 _QUERIES, _EXTENSION = TypeAdapter(dict[str, Any]), TypeAdapter(extension.Request)
@@ -119,7 +118,7 @@ def _card_for(snapshot: Snapshot, *spellings: str) -> Card | None:
     return next((card_of(snapshot.catalog, e) for e in entities if e is not None), None)
 
 
-def _parsed(adapter: TypeAdapter[T], field: str, text: str) -> T:
+def _parsed[T](adapter: TypeAdapter[T], field: str, text: str) -> T:
     try:
         return adapter.validate_json(text)
     except ValidationError as error:
