@@ -18,6 +18,7 @@ TERM_COLUMNS = [
     *("class name", "display name", "label name", "class", "category", "object", "text"),
 ]
 DESCRIPTION_COLUMNS = ["description", "definition", "gloss"]
+_SAMPLE_CHARACTERS = 65_536
 _SAMPLE = 200
 
 
@@ -118,10 +119,8 @@ def _are_ids(table: Table, column: str, test: Callable[[str], bool] = is_id) -> 
 
 def _separator_in(text: str, known: Sequence[str]) -> str | None:
     """Where a text file is really a table. A comma may be part of a name, so that needs a header or a column of ids."""
-    lines, keys = (
-        [line for line in text[:65536].split("\n")[: -1 if len(text) > 65536 else None] if line.strip()][:_SAMPLE],
-        set(map(name_key, known)),
-    )
+    whole_lines = text[:_SAMPLE_CHARACTERS].split("\n")[: -1 if len(text) > _SAMPLE_CHARACTERS else None]
+    lines, keys = [line for line in whole_lines if line.strip()][:_SAMPLE], set(map(name_key, known))
     if lines and sum("\t" in line.strip() for line in lines) >= 0.8 * len(lines):
         return "\t"
     for separator in ",;|":

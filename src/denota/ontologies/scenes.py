@@ -35,8 +35,10 @@ class Sightings:
 
 
 def is_count_table(table: Table) -> bool:
-    """With any further column, it is somebody's inventory."""
-    return len(table.header) == len(COLUMNS) and all(map(table.column, COLUMNS))
+    """With a value in any further column, it is somebody's inventory."""
+    own = [table.column(names) for names in COLUMNS]
+    further = [column for column in table.header if column not in own]
+    return all(own) and not any(row.text(column).strip() for column in further for row in table.rows)
 
 
 def sightings_in(table: Table) -> Sightings:

@@ -32,7 +32,7 @@ class Kinds:
             Kind.PROPERTY: [Kind.OTHER, Kind.CLASS, Kind.INDIVIDUAL] * (Kind.PROPERTY in entities),
         }
         for kind in np.unique(sources).tolist():
-            yield np.flatnonzero(sources == kind).tolist(), ~np.isin(entities, barred[kind])
+            yield np.flatnonzero(sources == kind).tolist(), ~np.isin(entities, barred[Kind(kind)])
 
     def may_be_same(self, sources: np.ndarray, entities: np.ndarray) -> np.ndarray:
         ours, theirs = self.of_sources[sources], self.of_entities[entities]

@@ -93,7 +93,7 @@ class _Matcher:
         verdict = self._identity.judge(term, entity, namings)
         if trust or self._is_named[row]:
             return verdict.relation is not None
-        return not verdict.binding and (self._is_supported[row] or not verdict.doubtful)
+        return not verdict.binding and (bool(self._is_supported[row]) or not verdict.doubtful)
 
     def _as_identity(self, row: int) -> Link:
         proposals, probability = self._proposals, round(float(self._probabilities[row]), 4)

@@ -123,7 +123,7 @@ def _scored(retriever: HybridRetriever, query: TagQuery, found: Retrieved) -> Ev
     entities, scores = evidence.entities, evidence.scores
     if query.text and query.text_vector is not None:
         at, worth = found.matches.searchsorted(entities), retriever.worth(retriever.snapshot.entity_words, query.text)
-        scores["bm25"] = np.append(found.bm25, 0)[at] * (np.append(found.matches, -1)[at] == entities) / worth
+        scores["bm25"] = np.r_[found.bm25, 0][at] * (np.r_[found.matches, -1][at] == entities) / worth
         _compare(retriever, "glosses", "gloss", query.text_vector, evidence)
         scores["name"] = cosines(retriever, "names", entities, query.text_vector)
         # A description often says what kind of thing it describes, which is the name of the entity's parent.

@@ -112,7 +112,10 @@ class JointLinker:
         is_wider = _is_wider(table, exact / right.clip(1e-9))
         bounds = table.terms.searchsorted(np.arange(len(terms) + 1))
         for term, contest, scope, (start, end) in zip(terms, contests, scopes, pairwise(bounds), strict=True):
-            found, owed = [], dict(zip(table.entities[start:end].tolist(), from_context[start:end], strict=True))
+            found, owed = (
+                [],
+                dict(zip(table.entities[start:end].tolist(), from_context[start:end].tolist(), strict=True)),
+            )
             sole_bearer = contest.sole_bearer
             for place, row in enumerate((start + np.argsort(-right[start:end], kind="stable")).tolist()):
                 if place == _CANDIDATES and not scope.suggested:
