@@ -12,13 +12,13 @@ from denota import KnowledgeBase, KnowledgeBaseError
 PAUSED_BUILD = """
 import sys
 from denota import KnowledgeBase
-from denota.kg import build
-derive = build._derive
-def paused(snapshot):
+from denota.kg import making
+derive = making._derive
+def paused(*arguments):
     print("paused", flush=True)
     sys.stdin.readline()
-    return derive(snapshot)
-build._derive = paused
+    return derive(*arguments)
+making._derive = paused
 KnowledgeBase.build(*sys.argv[1:])
 """
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

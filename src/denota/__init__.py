@@ -6,7 +6,7 @@ Importing it loads nothing else: each name below is imported when it is first us
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from denota.errors import DenotaError, InputError, KnowledgeBaseError, ModelError, ServiceError
+from denota.errors import DenotaError, InputError, KnowledgeBaseError, ModelError, ServiceError, StaleWrite
 
 if TYPE_CHECKING:
     from denota.api import KnowledgeBase, align
@@ -29,6 +29,7 @@ __all__ = [
     "Retriever",
     "Review",
     "ServiceError",
+    "StaleWrite",
     "Tag",
     "TagInput",
     "Term",

@@ -10,23 +10,30 @@ from denota.errors import InputError, KnowledgeBaseError
 from denota.io.frames import as_tag_input, as_term, frame_table, is_frame, many, row_labels
 from denota.io.term_tables import terms_in
 from denota.kg import browse
-from denota.kg.embeddings import publish_embeddings
 from denota.kg.entities import Card
 from denota.kg.iris import RELATIONS
+from denota.kg.opening import open_snapshot
 from denota.kg.options import BuildOptions
-from denota.kg.saved import links as saved
+from denota.kg.saved import decisions, saving
+from denota.kg.saved.collections import Kind
+from denota.kg.saved.outcomes import read
 from denota.kg.saved.reviews import Review
+from denota.kg.saved.statements import term_iris
+from denota.kg.saved.validity import target_of
 from denota.kg.snapshot import Snapshot
-from denota.kg.store.manifest import Manifest
 from denota.linking.options import (
     AlignFileOptions,
     AlignOptions,
+    AuthorOptions,
     CheckOptions,
+    DumpOptions,
     EvaluateOptions,
     ExportOptions,
     FactOptions,
+    ImportOptions,
     LinkFileOptions,
     LinkOptions,
+    PrecedentOptions,
     SplitOptions,
     StreamOptions,
     TagFileOptions,
@@ -36,9 +43,9 @@ from denota.linking.options import (
     for_method,
 )
 from denota.linking.results import Links, Tags
-from denota.ontologies.documents import Document, read_document
+from denota.ontologies.documents import Document, list_name
 from denota.ontologies.ontology import is_graph
-from denota.ontologies.options import ReadOptions, ReplaceOptions, TableOptions
+from denota.ontologies.options import ReadOptions, TableOptions
 from denota.options import Place, completed, declared, refuse, with_options
 from denota.records import Link, Tag, TagInput, Term
 from denota.remote.options import CutOptions, DownloadOptions, PullOptions
@@ -49,6 +56,7 @@ if TYPE_CHECKING:
 
     from denota.io.output import Output
     from denota.kg.build import BuildReport
+    from denota.kg.checking import Finding
     from denota.kg.sources.ingest import Skipped
     from denota.linking.evaluation import Evaluation
     from denota.linking.training.run import TrainingReport
@@ -69,7 +77,7 @@ class KnowledgeBase:
             folder = starter_folder()
         self.folder = Path(folder).absolute()
         self._lock = threading.Lock()
-        self._snapshot: Snapshot | None = Snapshot.open(self.folder)
+        self._snapshot: Snapshot | None = open_snapshot(self.folder)
         self.report: BuildReport | None = None  # What the last `build` or `add` did.
 
     def __repr__(self) -> str:
@@ -118,17 +126,36 @@ class KnowledgeBase:
         """Add sources, as `build` does."""
         from denota.kg.build import add_sources
 
-        self.report = add_sources(self.snapshot().folder, list(map(Path, sources)), options)
-        return self.report
+        return self._after(add_sources(self.snapshot().folder, list(map(Path, sources)), options))
 
-    def remove(self, *, sources: Iterable[str] = (), entities: Iterable[str] = ()) -> None:
+    def remove(self, *, sources: Iterable[str] = (), entities: Iterable[str] = ()) -> "BuildReport":
         """Remove sources, by name or id, and entities, by IRI or table id. Saved links and tags stay."""
         from denota.kg.build import remove
 
-        remove(self.snapshot().folder, many(sources), many(entities))
+        return self._after(remove(self.snapshot().folder, many(sources), many(entities)))
+
+    def _after(self, report: "BuildReport") -> "BuildReport":
+        from denota.kg.build import tidy
+
+        self.report = report
+        tidy(self.snapshot().folder)  # This has just let go of the earlier build.
+        return report
+
+    def backup(self, folder: Place) -> None:
+        """Copy the knowledge base to a new folder, as it is at one moment. Others may go on writing."""
+        from denota.kg.backup import backup
+
+        backup(self.snapshot().folder, Path(folder))
+
+    @staticmethod
+    def check(folder: Place) -> list["Finding"]:
+        """Verify a knowledge base, which need not open, and repair what its sources allow."""
+        from denota.kg.checking import check
+
+        return check(Path(folder).absolute())
 
     def info(self) -> dict[str, Any]:
-        return browse.summarise(self.snapshot(with_new_embeddings=True))
+        return browse.summarise(self.snapshot(whole=True))
 
     def skipped(self) -> list["Skipped"]:
         """The lines and pictures that were left out of the sources."""
@@ -152,7 +179,7 @@ class KnowledgeBase:
         else:
             refuse(ReadOptions, options, "a list of terms")
             listed = list(map(as_term, many(terms)))
-        document, linking = Document(saved.list_name(options.get("name"), listed), [listed]), _linking(options)
+        document, linking = Document(list_name(options.get("name"), listed), [listed]), _linking(options)
         links = _linked(self.snapshot(), document, linking, options)
         links.row_labels = row_labels(terms)
         return links
@@ -160,22 +187,70 @@ class KnowledgeBase:
     @with_options
     def link_file(self, path: Place | None, **options: Unpack[LinkFileOptions]) -> Links:
         """Link a text file, a table or an ontology, as the list named after the file. `-` is standard input."""
+        from denota.linking.lists import open_document
+
         snapshot, linking = self.snapshot(), _linking(options)
-        return _linked(snapshot, read_document(path, snapshot.settings, options, options.get("name")), linking, options)
+        return _linked(snapshot, open_document(snapshot, path, options), linking, options)
 
     @with_options
     def stream_links(self, path: Place | None, **options: Unpack[StreamOptions]) -> Iterator[Link]:
         """The links of `link_file`, one at a time, for a list so long that they should not all be in memory."""
         from denota.linking.documents import stream_document
         from denota.linking.facts import with_facts
+        from denota.linking.lists import open_document
 
         snapshot, linking = self.snapshot(), _linking(options)
-        links = stream_document(snapshot, read_document(path, snapshot.settings, options, options.get("name")), linking)
+        links = stream_document(snapshot, open_document(snapshot, path, options), linking)
         return iter(with_facts(snapshot, links, completed(FactOptions, options)["add"]))
 
     def links(self, name: str) -> Links:
         """The saved links of a list, as reviewed."""
-        return Links(name, saved.saved_links(self.snapshot(), name))
+        return Links(name, *self._results("list", name))
+
+    def _results(self, kind: Kind, name: str) -> tuple[list[Any], str]:
+        fetched = read(snapshot := self.snapshot(), kind, name)
+        return [o.result for o in fetched.outcomes(target_of(snapshot, fetched.collection))], fetched.history.version()
+
+    @with_options
+    def relink(self, name: str, **options: Unpack[LinkOptions]) -> Links:
+        """Link a saved list again with its own target and options, so that its decisions inform the rest."""
+        from denota.linking.documents import relink
+
+        return relink(self.snapshot(), name, options)
+
+    def saved(self) -> list[dict[str, Any]]:
+        """The saved lists and batches, each with its size, source, target and options."""
+        return saving.summaries(self.snapshot())
+
+    def rename(self, name: str, new_name: str, *, kind: Kind | None = None) -> None:
+        """`kind` is `list` or `batch`, and is needed only where one of each has the name."""
+        saving.rename(self.snapshot(), name, new_name, kind)
+
+    def delete(self, name: str, *, kind: Kind | None = None) -> None:
+        """Delete a list or batch for good, with its decisions, its upload and its pictures."""
+        saving.delete(self.snapshot(), name, kind)
+
+    def history(self, name: str, *, kind: Kind | None = None) -> list[dict[str, Any]]:
+        """Every decision on a list or batch, the oldest first, with its author, time and state."""
+        return decisions.history_of(self.snapshot(), name, kind)
+
+    @with_options
+    def undo(
+        self,
+        name: str,
+        rows: Iterable[decisions.About] = (),
+        *,
+        kind: Kind | None = None,
+        **options: Unpack[AuthorOptions],
+    ) -> int:
+        """Undo the last decision on some rows, or else those that were last recorded together, and count them."""
+        return decisions.undo(
+            self.snapshot(),
+            name,
+            kind,
+            [rows] if isinstance(rows, int | str | Term) else list(rows),
+            options.get("author"),
+        )
 
     @with_options
     def align(self, other: "KnowledgeBase", **options: Unpack[AlignOptions]) -> Links:
@@ -198,21 +273,36 @@ class KnowledgeBase:
         return export(self.snapshot(), source, output, options)
 
     @with_options
-    def dump(self, output: "Output", **options: Unpack[ReplaceOptions]) -> int:
+    def dump(self, output: "Output", **options: Unpack[DumpOptions]) -> int:
         """Write everything as N-Quads, from which `build` makes it again, and say how many statements that took."""
         from denota.linking.export import dump
 
-        return dump(self.snapshot(), output, options.get("force", False))
+        return dump(self.snapshot(), output, options.get("force", False), options.get("private", False))
 
-    def load_reviews(self, name: str, mappings: Place, *, column: str | None = None) -> dict[Term, Review]:
+    @with_options
+    def load_reviews(self, name: str, mappings: Place, **options: Unpack[ImportOptions]) -> dict[Term, Review]:
         """Record decisions on a list's terms, from edited results, a table of term and entity, or a mapping file."""
-        from denota.linking.gold import load_reviews
+        from denota.linking.importing import load_reviews
 
-        return load_reviews(self.snapshot(), Path(mappings), name, column)
+        return load_reviews(self.snapshot(), Path(mappings), name, completed(ImportOptions, options))
 
-    def review(self, name: str, reviews: Mapping[Term, Review]) -> None:
-        """Record decisions on terms of a list. They override the linker from now on."""
-        saved.save_reviews(self.snapshot(), name, reviews)
+    @with_options
+    def review(
+        self, name: str, reviews: Mapping[Any, Review], *, based_on: str | None = None, **options: Unpack[AuthorOptions]
+    ) -> None:
+        """Record decisions on a list, by `Term`, text or row, counted from 1. They override the linker from now on.
+
+        `based_on` is the `version` of the links that were read. If a row has changed since, `StaleWrite` is raised.
+        """
+        self._record("list", name, reviews, based_on, options.get("author"))
+
+    def _record(
+        self, kind: Kind, name: str, reviews: Mapping[Any, Review], based_on: str | None, author: str | None
+    ) -> None:
+        if None in reviews.values():
+            raise InputError("None is not a Review; Review() takes a decision back")
+        changes = [decisions.Change(about, review, based_on, author=author) for about, review in reviews.items()]
+        decisions.record(self.snapshot(), kind, name, changes)
 
     @with_options
     def tag(self, text: str | None = None, image: Any = None, **options: Unpack[TagRunOptions]) -> Tag:
@@ -226,37 +316,32 @@ class KnowledgeBase:
     def tag_many(self, inputs: Iterable[TagInput | str], **options: Unpack[TagRunOptions]) -> Tags:
         """One `Tag` for each input, in order, with `top` candidates. `save` replaces the batch called `name`."""
         from denota.io.inputs import inputs_in
-        from denota.kg.saved.tags import save_tags
-        from denota.linking.tags.tagger import tag_all
+        from denota.linking.tags.batches import tag_batch
 
-        snapshot, options = self.snapshot(), for_method(TagRunOptions, options)
         items = inputs_in(frame_table(inputs)) if is_frame(inputs) else list(map(as_tag_input, many(inputs)))
-        tags = Tags(tag_all(snapshot, items, options["top"], options))
+        tags = tag_batch(self.snapshot(), items, for_method(TagRunOptions, options))
         tags.row_labels = row_labels(inputs)
-        if options["save"] and items:
-            save_tags(snapshot, options["name"], items, tags)
         return tags
 
     @with_options
     def tag_file(self, path: Place, **options: Unpack[TagFileOptions]) -> Tags:
         """Tag each row of a table, or each picture in a folder, as the batch named after it."""
         from denota.io.inputs import read_batch
+        from denota.linking.tags.batches import tag_batch
 
         inputs = read_batch(Path(path), options.get("text_column"), options.get("image_column"))
-        options["name"] = options.get("name") or Path(path).resolve().name
-        return self.tag_many(inputs, **completed(TagRunOptions, options))
+        return tag_batch(self.snapshot(), inputs, for_method(TagRunOptions, options), Path(path))
 
     def tags(self, name: str) -> Tags:
         """The saved tags of a batch."""
-        from denota.kg.saved.tags import saved_tags
+        return Tags(name, *self._results("batch", name))
 
-        return Tags(saved_tags(self.snapshot(), name))
-
-    def review_tags(self, name: str, reviews: Mapping[int, Review]) -> None:
-        """Record decisions on rows of a saved batch, counted from 1."""
-        from denota.kg.saved.tags import save_tag_reviews
-
-        save_tag_reviews(self.snapshot(), name, reviews)
+    @with_options
+    def review_tags(
+        self, name: str, reviews: Mapping[int, Review], *, based_on: str | None = None, **options: Unpack[AuthorOptions]
+    ) -> None:
+        """Record decisions on rows of a saved batch, counted from 1, as `review` does."""
+        self._record("batch", name, reviews, based_on, options.get("author"))
 
     @with_options
     def train(self, pairs: Place | None = None, **options: Unpack[TrainOptions]) -> "TrainingReport":
@@ -299,17 +384,17 @@ class KnowledgeBase:
 
     def describe(self, iri: str) -> browse.Description:
         """An entity's names, glosses, pictures, neighbours and links."""
-        return browse.describe(self.snapshot(), iri)
+        return browse.describe(self.snapshot(whole=True), iri)
 
     def query(self, query: str) -> functions.Answer:
         """Run SPARQL. SELECT gives a list of dicts, ASK a bool, CONSTRUCT and DESCRIBE a list of triples."""
-        return functions.answer(functions.run(self.snapshot(with_new_embeddings=True), query))
+        return functions.answer(functions.run(self.snapshot(whole=True), query))
 
     def to_rdflib(self) -> "rdflib.Graph":
         """All statements as they are now, read in place. The graph cannot be changed."""
         from denota.kg.graphs import as_rdflib
 
-        return as_rdflib(self.snapshot(with_new_embeddings=True))
+        return as_rdflib(self.snapshot(whole=True))
 
     def to_networkx(
         self, entities: Iterable[str | Link | Tag] = (), *, name: str | None = None, distance: int = 1
@@ -320,27 +405,29 @@ class KnowledgeBase:
         """
         from denota.kg.graphs import neighbourhood
 
-        snapshot, given = self.snapshot(), [*many(entities), *(self.links(name) if name else ())]
+        snapshot, given = self.snapshot(whole=True), [*many(entities), *(self.links(name) if name else ())]
         if not given or distance < 0:
             raise InputError("give entities, links or the name of a saved list, and a distance of at least 0")
         iris = (self.describe(item).iri if isinstance(item, str) else item.iri for item in given)
         graph, name = neighbourhood(snapshot, filter(None, iris), distance), name or getattr(entities, "name", "terms")
-        for link in (item for item in given if isinstance(item, Link) and item.iri):
-            term, predicate = link.source or saved.term_iri(name, link.input).value, RELATIONS[str(link.relation)].value
+        links = [item for item in given if isinstance(item, Link) and item.iri]
+        for link, node in zip(links, term_iris(name, links), strict=True):
+            term, predicate = link.source or node.value, RELATIONS[str(link.relation)].value
             graph.add_node(term, label=link.term)
             graph.add_edge(term, link.iri, predicate, label=browse.short_name(predicate), confidence=link.confidence)
         return graph
 
-    def snapshot(self, *, with_new_embeddings: bool = False) -> Snapshot:
-        """The current state, which stays whole and readable for as long as it is held."""
-        if with_new_embeddings:
-            publish_embeddings(self.folder)
+    def snapshot(self, *, whole: bool = False) -> Snapshot:
+        """The current state, which stays readable for as long as it is held.
+
+        Its store may lack the latest decisions and embeddings, unless it is to be `whole`, as for a query.
+        """
+        if (previous := self._snapshot) is None:
+            raise KnowledgeBaseError(f"{self.folder} was closed")
+        current = open_snapshot(self.folder, previous, whole=whole)
         with self._lock:
-            if self._snapshot is None:
-                raise KnowledgeBaseError(f"{self.folder} was closed")
-            if Manifest.read(self.folder).generation != self._snapshot.manifest.generation:
-                self._snapshot = Snapshot.open(self.folder, self._snapshot)
-            return self._snapshot
+            self._snapshot = current if self._snapshot is previous else self._snapshot
+        return current
 
     def close(self) -> None:
         self._snapshot = None
@@ -376,9 +463,9 @@ def _linked(snapshot: Snapshot, document: Document, linking: LinkOptions, option
     return as_result(snapshot, document, list(links), options.get("check", False))
 
 
-def _linking(options: Mapping[str, Any]) -> LinkOptions:
+def _linking(options: Mapping[str, Any]) -> Any:
     _require_reasoner(options)
-    return for_method(LinkOptions, options)
+    return {**for_method(LinkOptions, options), **completed(PrecedentOptions, options)}
 
 
 def _require_reasoner(options: Mapping[str, Any]) -> None:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+FORKED = "this process was forked from one that was already using denota; start workers with forkserver or spawn"
+
 
 class DenotaError(Exception):
     """Base of every error whose message is meant for the user."""
@@ -13,6 +15,14 @@ class InputError(DenotaError, ValueError):
 
 class UnknownOption(InputError, TypeError):
     """A method was given an option that it does not have."""
+
+
+class NotSaved(InputError):
+    """No saved list or batch has that name."""
+
+
+class StaleWrite(InputError):
+    """A decision was based on a state that has changed since. Nothing was recorded."""
 
 
 class TooFewExamples(InputError):

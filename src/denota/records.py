@@ -28,7 +28,7 @@ class Term:
         default_factory=dict, compare=False
     )  # The rest of its row: evidence, and passed through.
     language: str = ""  # Its language tag, where that may not be the knowledge base's.
-    row: str = ""  # Set by linking: a hash of its cells, where they tell it from other rows with the same text.
+    row: str = ""  # Set by linking: a hash of its cells, where other rows have the same text.
 
     def __repr__(self) -> str:
         return _brief("Term", self.text, source=self.source, description=self.description)
@@ -63,6 +63,8 @@ class Link:
     candidates: list[Candidate] = field(default_factory=list)
     reviewed: bool = False
     close: bool = False  # It is `related` only because another class has the identity with this entity.
+    rejected: frozenset[str] = field(default=frozenset(), repr=False, compare=False)  # What a review has ruled out.
+    unlinkable: bool = field(default=False, repr=False, compare=False)  # Whether a review found that nothing fits.
     facts: dict[str, str | None] = field(default_factory=dict, repr=False)  # About the entity, as asked for by `add`.
     # Whether constraints or context, and not mere popularity, chose the entity among any that share its name.
     singled_out: bool = field(default=False, repr=False, compare=False)
@@ -109,6 +111,7 @@ class Tag:
     columns: dict[str, Any] = field(default_factory=dict)
     picture: str | None = None  # Once saved, the copy of its picture: a path within the knowledge base's folder.
     reviewed: bool = False
+    evidence: str = ""  # Set where a decision on a similar row has changed it, or one on this row has lapsed.
 
     def __repr__(self) -> str:
         return _brief("Tag", self.text or self.image, iri=self.iri, confidence=round(self.confidence, 2))

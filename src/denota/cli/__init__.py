@@ -9,9 +9,9 @@ from contextlib import nullcontext
 
 import denota
 from denota import DenotaError, __version__
-from denota.cli import demo, knowledge_base, link, serve, tag
+from denota.cli import demo, knowledge_base, link, saved, serve, tag
 
-COMMANDS = (knowledge_base, link, tag, serve, demo)
+COMMANDS = (knowledge_base, link, tag, saved, serve, demo)
 
 
 def make_parser() -> argparse.ArgumentParser:

@@ -8,13 +8,15 @@ from typing import Any
 
 import denota
 from denota.cli.common import Command, log, open_kb, usual_format
-from denota.errors import InputError
+from denota.errors import InputError, KnowledgeBaseError
+from denota.io.progress import counted
 from denota.io.rows import write_rows
 from denota.kg.options import BuildOptions, VocabularyOptions
-from denota.ontologies.options import OntologyOptions, ReplaceOptions, TableOptions
+from denota.linking.options import DumpOptions
+from denota.ontologies.options import OntologyOptions, TableOptions
 from denota.remote.options import DatabusOptions, EndpointOptions, SelectionOptions
 
-_SKIPPED_SHOWN = 10
+_SKIPPED_SHOWN, _TOUCHED_SHOWN = 10, 50
 _SUBSET = (VocabularyOptions, SelectionOptions, TableOptions, OntologyOptions)
 _TERMS = {"metavar": "FILE", "help": "a list, table or ontology, whose candidates are taken"}
 
@@ -34,8 +36,10 @@ def add_commands(commands: Any) -> None:
     command.add("--entity", action="append", default=[], help="an IRI, a prefixed name or a table's id")
     command = Command(commands, info).kb().add("--format", choices=["table", "json", "jsonl"], default="table")
     command.add("--skipped", action="store_true", help="list the lines and pictures that builds left out")
-    command = Command(commands, dump).kb().options(ReplaceOptions)
+    command = Command(commands, dump).kb().options(DumpOptions)
     command.add("-o", "--output", metavar="OUT", default="-", help="such as kb.nq.gz (default: stdout)")
+    Command(commands, backup).kb().add("folder", metavar="DIR", help="a new folder")
+    Command(commands, check).kb(required=True)
 
 
 def build(arguments: Namespace, options: Any) -> None:
@@ -75,9 +79,27 @@ def _log_built(kb: Any, name: str) -> None:
         log.warning("%s skipped in all; `denota info --kb %s --skipped` lists them", len(skipped), name)
     if encoded := ", ".join(f"{count:,} {what}" for what, count in kb.report.encoded.items() if count):
         log.info("Encoded %s", encoded)
+    for source in kb.report.replaced:
+        log.info("%s has replaced its earlier self", source)
+    _log_saved_work(kb.report)
     with kb:
-        summary = kb.info()
-    log.info("%s has %s", name, ", ".join(f"{summary[key]:,} {key}" for key in ("entities", "glosses", "pictures")))
+        catalog = kb.snapshot().catalog
+    log.info(
+        "%s has %s entities, %s glosses, %s pictures",
+        name,
+        *(f"{n:,}" for n in (catalog.entity_count, len(catalog.glosses), len(catalog.pictures))),
+    )
+
+
+def _log_saved_work(report: Any) -> None:
+    if report.touched:
+        listed = "".join(f"\n  {effect}" for effect in report.touched[:_TOUCHED_SHOWN])
+        log.warning("This touches %s:%s", counted(len(report.touched), "saved row"), listed)
+    if report.conflicts:
+        listed = "".join(f"\n  {conflict}" for conflict in report.conflicts)
+        log.warning(
+            "Merged with %s; `denota history` has both sides:%s", counted(len(report.conflicts), "conflict"), listed
+        )
 
 
 def remove(arguments: Namespace, _: Any) -> None:
@@ -85,8 +107,8 @@ def remove(arguments: Namespace, _: Any) -> None:
     if not arguments.source and not arguments.entity:
         raise InputError("say what to remove, with --source or --entity")
     with open_kb(arguments) as kb:
-        kb.remove(sources=arguments.source, entities=arguments.entity)
-        log.info("%s has %s entities left", arguments.kb, f"{kb.info()['entities']:,}")
+        _log_saved_work(kb.remove(sources=arguments.source, entities=arguments.entity))
+        log.info("%s has %s entities left", arguments.kb, f"{kb.snapshot().catalog.entity_count:,}")
 
 
 def info(arguments: Namespace, _: Any) -> None:
@@ -114,3 +136,18 @@ def dump(arguments: Namespace, options: Any) -> None:
     with open_kb(arguments) as kb:
         count = kb.dump(sys.stdout.buffer if arguments.output == "-" else arguments.output, **options)
     log.info("Wrote %s statements", f"{count:,}")
+
+
+def backup(arguments: Namespace, _: Any) -> None:
+    """copy a knowledge base whole, while others go on writing"""
+    with open_kb(arguments) as kb:
+        kb.backup(arguments.folder)
+    log.info("%s is a whole copy; use it with --kb", arguments.folder)
+
+
+def check(arguments: Namespace, _: Any) -> None:
+    """verify a knowledge base, and repair what its sources allow"""
+    findings = denota.KnowledgeBase.check(arguments.kb)
+    print("\n".join(map(str, findings)) or f"{arguments.kb} is whole")
+    if left := sum(not finding.is_repaired for finding in findings):
+        raise KnowledgeBaseError(f"{counted(left, 'problem')} could not be repaired")

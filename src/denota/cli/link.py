@@ -1,4 +1,4 @@
-"""The commands that link terms, and that export, review and score links."""
+"""The commands that link terms, and that export and score links."""
 
 import sys
 from argparse import Namespace
@@ -10,7 +10,6 @@ from typing import Any
 import denota
 from denota.cli.common import Command, log, open_kb, print_results, print_turtle, usual_format
 from denota.errors import DenotaError, InputError, ServiceError
-from denota.io.progress import counted
 from denota.io.rows import ROW_FORMATS, write_rows
 from denota.linking.options import (
     LINK_METHODS,
@@ -21,6 +20,7 @@ from denota.linking.options import (
     EvaluateOptions,
     FactOptions,
     LinkOptions,
+    PrecedentOptions,
     SaveOptions,
     compared,
 )
@@ -36,7 +36,6 @@ from denota.options import declared, refuse
 
 _TABLE_COLUMNS = ["term", "iri", "relation", "confidence", "status"]
 _READING = (TableOptions, OntologyOptions, SightingOptions)
-_DECISIONS = "edited results, a table of term and entity, SSSOM or an Alignment"
 _GOLD = "SSSOM, an Alignment, or a table of term, exact and broader, or of text, image and entity"
 
 
@@ -48,7 +47,7 @@ def add_commands(commands: Any) -> None:
         "-o", "--output", metavar="OUT", help="write your rows with their links, as export does, such as linked.xlsx"
     )
     command.add("--format", choices=[*ROW_FORMATS, "xlsx", "turtle"], help="default: table on a terminal, else tsv")
-    command.kb().options(SaveOptions, LinkOptions, FactOptions, CheckOptions, *_READING)
+    command.kb().options(SaveOptions, PrecedentOptions, LinkOptions, FactOptions, CheckOptions, *_READING)
 
     sides = "an ontology or a knowledge base"
     command = Command(commands, align).add("source", metavar="SOURCE", nargs="?", help=sides)
@@ -61,15 +60,20 @@ def add_commands(commands: Any) -> None:
     command.add("--to", metavar="KB", help="with --kb: the knowledge base to link to, which names the list")
     command.options(OntologyOptions, AlignFileOptions, but=["explain", "format", "match", "ignore"])
 
-    command = Command(commands, review).add("mappings", metavar="MAPPINGS", help=_DECISIONS).kb()
-    command.add("--name", required=True, help="the list that they are for, such as knowrob.owl")
-    command.add("--column", help="in a table, the column that has the terms")
-
     command = Command(commands, export).add(
         "file", metavar="FILE", nargs="?", help="leave it out for what was saved as --name"
     )
     command.kb().add("-o", "--output", metavar="OUT", default="-", help="the file to write (default: stdout)")
-    command.options(OutputOptions, AxiomOptions, AlignOptions, FactOptions, BatchOptions, *_READING, but=["explain"])
+    command.options(
+        OutputOptions,
+        AxiomOptions,
+        AlignOptions,
+        PrecedentOptions,
+        FactOptions,
+        BatchOptions,
+        *_READING,
+        but=["explain"],
+    )
 
     command = Command(commands, evaluate).add("gold", metavar="GOLD", nargs="+", help=_GOLD).kb().format()
     command.add("--source", metavar="FILE", help="the ontology that the gold's terms come from")
@@ -101,7 +105,7 @@ def link(arguments: Namespace, options: Any) -> None:
                 print_results(error.finished, format, _TABLE_COLUMNS)
             raise
     if format == "turtle":
-        from denota.kg.saved.links import link_statements
+        from denota.kg.saved.statements import link_statements
 
         print_turtle(link_statements(links.name, list(_logged(links))))
     elif arguments.explain and format != "jsonl":
@@ -143,13 +147,6 @@ def align(arguments: Namespace, options: Any) -> None:
     else:
         print_results(_logged(links), arguments.format or usual_format(), _TABLE_COLUMNS)
     _report_check(arguments, links)
-
-
-def review(arguments: Namespace, _: Any) -> None:
-    """record corrections or curated mappings as decisions"""
-    with open_kb(arguments) as kb:
-        reviews = kb.load_reviews(arguments.name, arguments.mappings, column=arguments.column)
-    log.info("Recorded decisions on %s of %s", counted(len(reviews), "term"), arguments.name)
 
 
 def export(arguments: Namespace, options: Any) -> None:

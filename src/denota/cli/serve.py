@@ -32,7 +32,7 @@ def query(arguments: Namespace, _: Any) -> None:
     # Path.is_file would fail on a query that is longer than a file name may be.
     if text == "-" or os.path.isfile(text) or not any(sign in text for sign in " {\n"):  # noqa: PTH113
         text = read_text(Path(text))
-    with open_kb(arguments) as kb, functions.run(kb.snapshot(with_new_embeddings=True), text) as results:
+    with open_kb(arguments) as kb, functions.run(kb.snapshot(whole=True), text) as results:
         if isinstance(results, QueryTriples):
             if format in ("json", "xml", "jsonl", "csv"):
                 raise InputError("CONSTRUCT and DESCRIBE give triples, which are written as turtle")

@@ -23,7 +23,7 @@ _EXTRAS = {
     "ray": ("ray",),
 }
 
-Output = np.ndarray | InputError  # An item that can't be read gives its error, and so spoils no other.
+type Output = np.ndarray | InputError  # An item that can't be read gives its error, and so spoils no other.
 AsInput = Callable[[Any], np.ndarray]
 
 
@@ -59,12 +59,8 @@ def input_or_error(as_input: AsInput, item: Any) -> Output:
         return error
 
 
-# Typed by hand, since mypy takes minutes over the overloads of `vecdot`.
-row_dots: Callable[[np.ndarray, np.ndarray], np.ndarray] = np.vecdot
-
-
 def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.sqrt(row_dots(vectors, vectors))[..., None], 1e-9)
+    return vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors))[..., None], 1e-9)
 
 
 def cores() -> int:

@@ -5,7 +5,7 @@ import re
 import shutil
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
@@ -45,7 +45,41 @@ def exclusive(path: Path, purpose: str) -> Iterator[None]:
         with suppress(OSError):  # On a full disk, the lock is still needed to clean up.
             file.truncate(0)
             file.write(f"process {os.getpid()}, which is {purpose}".encode(errors="replace"))
+        try:
+            yield
+        finally:  # Closing would not do, if a forked process has the file open too.
+            portalocker.unlock(file)
+
+
+@contextmanager
+def shared(path: Path) -> Iterator[None]:
+    """Hold the lock at `path` together with any others. In a read-only folder, nobody needs to be kept out."""
+    with ExitStack() as stack:
+        if os.access(path.parent.parent, os.W_OK):
+            path.parent.mkdir(exist_ok=True)
+            portalocker.lock(file := stack.enter_context(path.open("ab")), portalocker.LOCK_SH)
+            stack.callback(portalocker.unlock, file)
         yield
+
+
+@contextmanager
+def if_unshared(path: Path) -> Iterator[bool]:
+    """Hold the lock at `path` if it is free, and say whether it was."""
+    with ExitStack() as stack:
+        is_free = False
+        with suppress(portalocker.AlreadyLocked, OSError):
+            path.parent.mkdir(exist_ok=True)
+            portalocker.lock(file := stack.enter_context(path.open("ab")), portalocker.LOCK_EX | portalocker.LOCK_NB)
+            stack.callback(portalocker.unlock, file)
+            is_free = True
+        yield is_free
+
+
+def relative_to(path: Path, folder: Path) -> str:
+    """How a knowledge base records a file's place. It still holds when both are moved together."""
+    with suppress(ValueError):  # On another drive.
+        return path.resolve().relative_to(folder.resolve(), walk_up=True).as_posix()
+    return str(path.resolve())
 
 
 @contextmanager

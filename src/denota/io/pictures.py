@@ -3,8 +3,9 @@
 import io
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from denota.errors import InputError
 
@@ -25,6 +26,7 @@ MAX_BYTES = 100 * 2**20
 MAX_PIXELS = 80_000_000
 # Pillow knows more formats, but some of those run other programs to decode.
 _FORMATS = ["JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "HEIF", "AVIF"]
+_NOTES = {"exif", "xmp", "comment", "photoshop"}
 
 PictureInput = str | Path | bytes | Image.Image
 
@@ -79,6 +81,29 @@ def suffix_of(content: bytes) -> str:
     """The file name ending for the format that a decodable picture really has."""
     name = str(_open(content).format).lower()
     return ".jpg" if name in ("jpeg", "mpo") else f".{name}"
+
+
+def without_metadata(content: bytes, id: str) -> bytes:
+    """A picture with no place, time, camera or comment. One that had any is encoded again, marked with `id`."""
+    picture = _open(content)
+    picture.load()  # A PNG may have texts after its pixels.
+    exif, is_jpeg = Image.Exif(), picture.format == "JPEG"
+    if id.encode() in content or not (
+        picture.getexif() or getattr(picture, "text", None) or _NOTES & picture.info.keys()
+    ):
+        return content
+    upright = picture if is_jpeg else ImageOps.exif_transpose(picture)
+    if is_jpeg and (orientation := picture.getexif().get(ExifTags.Base.Orientation)):
+        exif[ExifTags.Base.Orientation] = orientation
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.ImageUniqueID] = id
+    kept: dict[str, Any] = {key: upright.info[key] for key in ("icc_profile", "transparency") if key in upright.info}
+    upright.info = {}
+    format = "JPEG" if picture.format == "MPO" else picture.format
+    settings = (
+        {"comment": id} if format == "GIF" else {"quality": "keep" if is_jpeg else 95} if format != "TIFF" else {}
+    )
+    upright.save(buffer := io.BytesIO(), format, exif=exif.tobytes(), **settings, **kept)
+    return buffer.getvalue()
 
 
 def _open(content: bytes) -> Image.Image:

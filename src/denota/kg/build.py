@@ -1,49 +1,44 @@
-"""Building: adding and removing sources and entities, all or nothing.
-
-Every build makes a new store from the kept copies of the sources, so nothing stale can linger in it. Only encoding is
-slow enough to need reuse, and the vector store gives that.
-"""
+"""Building: adding, replacing and removing sources and entities, all or nothing."""
 
 import dataclasses
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pyoxigraph import NamedNode, Store, Triple, serialize
+from pyoxigraph import NamedNode
 
-from denota.encoders.backend import has_extra
-from denota.errors import InputError, KnowledgeBaseError, MissingExtra
-from denota.io.files import PARTIAL, exclusive, own_entries
-from denota.io.progress import counted, log
-from denota.kg.dump import is_dump, read_dump
-from denota.kg.embeddings import gloss_statements
-from denota.kg.indexes.cache import IndexCache
+from denota.errors import InputError, KnowledgeBaseError
+from denota.io.files import exclusive, if_unshared, shared
+from denota.io.progress import log
+from denota.kg.dump import Dump, is_dump, read_dump
+from denota.kg.iris import OURS
+from denota.kg.making import Made, make
+from denota.kg.opening import open_snapshot
 from denota.kg.options import BuildOptions
-from denota.kg.snapshot import Snapshot
-from denota.kg.sources import archive
+from denota.kg.saved.saving import tagged_pictures_lock
+from denota.kg.settings import Settings
+from denota.kg.sources import archive, changes
 from denota.kg.sources.entity_tables import entity_iri
-from denota.kg.sources.ingest import Ingest, Skipped, picture_key
-from denota.kg.store.generations import Draft, Generation, new_lease, sweep, switch_lock
-from denota.kg.store.graphs import copy_user_graphs, put_graph
-from denota.kg.store.manifest import FILE_NAME, Manifest, Source
+from denota.kg.sources.ingest import Ingest, Skipped, sweep_pictures
+from denota.kg.store.generations import Generation, is_older_build_in_use, sweep, switch_lock
+from denota.kg.store.graphs import source_triples
+from denota.kg.store.manifest import FILE_NAME, FORMAT, Manifest, Source
 from denota.options import completed
 from denota.queries import select, select_for
 
-_FEW_ENTITIES = 2000
-
 
 @dataclass
-class BuildReport:
+class BuildReport(Made):
     added: list[str] = dataclasses.field(default_factory=list)
+    replaced: list[str] = dataclasses.field(default_factory=list)  # Those of `added` that were there before an edit.
     unchanged: list[str] = dataclasses.field(default_factory=list)
     skipped: list[Skipped] = dataclasses.field(default_factory=list)
-    encoded: dict[str, int] = dataclasses.field(default_factory=dict)
 
 
-def add_sources(folder: Path, paths: Sequence[Path], options: BuildOptions) -> BuildReport:
-    picture_folders = list(map(Path, completed(BuildOptions, options)["pictures"]))
+def add_sources(folder: Path, paths: Sequence[Path], options: BuildOptions, *, are_users: bool = True) -> BuildReport:
+    options = completed(BuildOptions, options)
+    picture_folders = list(map(Path, options["pictures"]))
     for pictures in picture_folders:
         if not pictures.is_dir():
             raise InputError(f"{pictures}: no such folder of pictures")
@@ -52,40 +47,49 @@ def add_sources(folder: Path, paths: Sequence[Path], options: BuildOptions) -> B
         Manifest.read(folder)  # With nothing to add, there must be a knowledge base to change.
     check_buildable(folder)
     report = BuildReport()
-    with _building(folder) as before:
-        settings, sources = before.settings, list(before.sources)
-        graphs: dict[NamedNode, list[Triple]] = {}
-        dumps = list(filter(is_dump, files))
-        for file in dumps:
-            dump = read_dump(file, folder)
+    with (
+        building(folder) as before,
+        shared(tagged_pictures_lock(folder)) if any(map(is_dump, files)) else nullcontext(),
+    ):
+        settings, sources, dumps = before.settings, list(before.sources), dict[Path, Dump]()
+        for file in filter(is_dump, files):
+            dump = dumps[file] = read_dump(file, folder)
             new = [source for source in dump.sources if all(source.id != other.id for other in sources)]
-            (report.added if new or dump.graphs else report.unchanged).append(str(file))
-            settings = settings if sources else dump.settings
-            sources, graphs = sources + new, dump.graphs | graphs
-        settings = settings.changed(options)
-        for file in (file for file in files if file not in dumps):
-            roots = [root.resolve() for root in (file if file.is_dir() else file.parent, *picture_folders)]
-            ingest = Ingest(file, folder, settings, roots)
-            source = archive.ingest_source(ingest, sources)
-            (report.added if source else report.unchanged).append(str(file))
-            report.skipped += ingest.skipped
-            if source:
-                _note_namesake(folder, source, before.sources)
-                sources.append(source)
+            (report.added if new or dump.saved or dump.trained else report.unchanged).append(str(file))
+            settings, sources = settings if sources else dump.settings, sources + new
+        earlier, settings = settings, settings.changed(options)
+        for file in dict.fromkeys([*files, *_with_more_pictures(folder, sources, earlier, settings, files)]):
+            if file not in dumps:
+                ingest = ingest_of(file, folder, settings, picture_folders)
+                old, sources = _ids(sources), changes.with_file(sources, ingest, options["ids"], are_users)
+                (report.unchanged if _ids(sources) == old else report.added).append(str(file))
+                report.replaced += [str(file)] * bool(old - _ids(sources))
+                report.skipped += ingest.skipped
+        manifest = Manifest(settings=settings, sources=tuple(sources))
         if report.added or settings != before.settings or not files:
-            report.encoded = _make(folder, Manifest(settings=settings, sources=tuple(sources)), graphs)
+            make(folder, manifest, report, list(dumps.values()), afresh=not files)
+        elif manifest.sources != before.sources:  # A file has moved.
+            with switch_lock(folder):
+                replace(Manifest.read(folder), sources=manifest.sources).write(folder)
     return report
 
 
-def remove(folder: Path, sources: Sequence[str], entities: Sequence[str]) -> None:
+def ingest_of(file: Path, folder: Path, settings: Settings, picture_folders: Sequence[Path] = ()) -> Ingest:
+    return Ingest(
+        file, folder, settings, [root.resolve() for root in (file if file.is_dir() else file.parent, *picture_folders)]
+    )
+
+
+def remove(folder: Path, sources: Sequence[str], entities: Sequence[str]) -> BuildReport:
     Manifest.read(folder)
-    with _building(folder) as before:
-        unwanted = {_source_called(name, before.sources) for name in sources}
+    with building(folder) as before:
+        unwanted = {_source_called(folder, name, before.sources) for name in sources}
         kept = [source for source in before.sources if source not in unwanted]
         if entities:
             nodes = _existing(folder, entities)
             kept = [archive.without_entities(folder, source, nodes) for source in kept]
-        _make(folder, Manifest(settings=before.settings, sources=tuple(kept)), {})
+        make(folder, Manifest(settings=before.settings, sources=tuple(kept)), report := BuildReport())
+    return report
 
 
 def check_buildable(folder: Path) -> None:
@@ -99,121 +103,74 @@ def check_buildable(folder: Path) -> None:
 
 
 @contextmanager
-def _building(folder: Path) -> Iterator[Manifest]:
-    def current() -> Manifest:
-        return Manifest.read(folder) if (folder / FILE_NAME).exists() else Manifest()
-
+def building(folder: Path) -> Iterator[Manifest]:
+    """Hold the build lock, and give the manifest as it was."""
     if not (folder / FILE_NAME).exists() and any((folder / "generations").glob("*/published")):
         raise KnowledgeBaseError(f"{folder / FILE_NAME} is missing; restore it from a backup")
     with exclusive(folder / "locks" / "build", f"building {folder}"):
-        before = current()
+        if _current(folder).format < FORMAT:
+            open_snapshot(folder)
         with switch_lock(folder):  # A killed build may have left as much as this one needs.
             sweep(folder)
         try:
-            yield before
+            yield _current(folder)
         finally:
-            with switch_lock(folder):
-                sweep(folder)
-            archive.sweep_copies(folder, current().sources)
-            _sweep_pictures(folder)
+            _sweep_everything(folder)
 
 
-def _make(folder: Path, manifest: Manifest, restored: dict[NamedNode, list[Triple]]) -> dict[str, int]:
+def tidy(folder: Path) -> None:
+    """Delete what only a snapshot that has now been let go still needed. A build that is running will do so itself."""
+    with if_unshared(folder / "locks" / "build") as is_free:
+        if is_free:
+            _sweep_everything(folder)
+
+
+def _current(folder: Path) -> Manifest:
+    return Manifest.read(folder) if (folder / FILE_NAME).exists() else Manifest()
+
+
+def _sweep_everything(folder: Path) -> None:
     with switch_lock(folder):
-        draft, indexes = Draft(folder), new_lease(folder, "indexes")
-    try:
-        for source in manifest.sources:
-            _load(folder, source, draft.store)
-        encoded = _derive(Snapshot(folder, manifest, draft.store, IndexCache(indexes.folder)))
-        with switch_lock(folder):  # What users saved while this build ran is in the current generation.
-            if (folder / FILE_NAME).exists():
-                copy_user_graphs(Generation(folder).store, draft.store)
-            _restore_graphs(draft.store, restored)
-            draft.publish(replace(manifest, content=indexes.folder.name))
-    finally:
-        draft.close()
-        indexes.release()
-    return encoded
+        sweep(folder)
+    if not is_older_build_in_use(folder, manifest := _current(folder)):
+        archive.sweep_copies(folder, manifest.sources)
+        with suppress(KnowledgeBaseError):  # A damaged store can't say which pictures it has.
+            sweep_pictures(folder / "pictures", pictures_of(Generation(folder)) if manifest.generation else set())
 
 
-def _load(folder: Path, source: Source, store: Store) -> None:
-    log.info("Loading %s (%s)", source.name, counted(source.triples, "triple"))
-    try:
-        archive.load_copy(folder, source, store)
-    except Exception as error:
-        if archive.is_whole(folder, source):
-            raise
-        raise KnowledgeBaseError(
-            f"The kept copy of {source.name} is damaged. Run `denota remove {folder} --source {source.id}`, "
-            "then add that source again"
-        ) from error
+def pictures_of(generation: Generation) -> set[Path]:
+    return {generation.folder / row["file"].value for row in select(generation.store, "build/pictures")}
 
 
-def _restore_graphs(store: Store, graphs: dict[NamedNode, list[Triple]]) -> None:
-    for graph, triples in graphs.items():
-        if store.contains_named_graph(graph):
-            log.warning("%s is already in the knowledge base, and stays as it is there", graph.value)
-        else:
-            put_graph(store, graph, triples)
+def _ids(sources: Sequence[Source]) -> set[str]:
+    return {source.id for source in sources}
 
 
-def _derive(snapshot: Snapshot) -> dict[str, int]:
-    """Index and encode, and describe the glosses and embeddings in the store."""
-    with ThreadPoolExecutor(1) as background:  # Oxigraph sorts and writes without holding Python's lock.
-        scratch = snapshot.cache.folder / "glosses.nq"
-        serialize(gloss_statements(snapshot.catalog), scratch)
-        loading = background.submit(snapshot.store.bulk_load, path=scratch, lenient=True)
-        _ = snapshot.names, snapshot.catalog.entity_count and (snapshot.name_search, snapshot.static_embeddings)
-        if snapshot.settings.embed != "lazy":
-            snapshot.name_vectors()
-        loading.result()
-        scratch.unlink()
-    _ = snapshot.inward_links
-    encoded, settings = {}, snapshot.settings
-    # Captions are for tagging pictures, which few will do with a knowledge base that has none.
-    wants_pictures = settings.embed == "all" or (settings.embed == "auto" and len(snapshot.catalog.pictures) > 0)
-    if wants_pictures and not has_extra("pictures"):
-        log.warning("Pictures are kept, but not yet encoded: %s", MissingExtra("that", "pictures"))
-    # Linking needs none of these either, but a few texts take only a moment.
-    wants_texts = wants_pictures or (settings.embed == "auto" and snapshot.catalog.entity_count <= _FEW_ENTITIES)
-    for field in snapshot.fields.values():
-        is_text = field.name in ("glosses", "names")
-        if len(field) and field.searchable and (wants_texts if is_text else wants_pictures and has_extra("pictures")):
-            encoded[field.name] = field.encode_all()
-            snapshot.vector_index(field)
-        snapshot.store.bulk_extend(field.statements())
-    return encoded
+def _with_more_pictures(
+    folder: Path, sources: Sequence[Source], before: Settings, after: Settings, given: Sequence[Path]
+) -> Iterator[Path]:
+    """The files of sources that use a predicate which only now means a picture."""
+    new = [f" {predicate} ".encode() for predicate in {*after.predicates("picture")} - {*before.predicates("picture")}]
+    for source in (source for source in sources if new and source.name not in map(archive.source_name, given)):
+        if any(predicate in line for line in archive.copy_lines(folder, source) for predicate in new):
+            if source.path and (file := (folder.resolve() / source.path).resolve()).exists():
+                yield file
+            else:
+                log.warning("To have the pictures of %s, add that file again", source.name)
 
 
-def _sweep_pictures(folder: Path) -> None:
-    used = set()
-    if (folder / FILE_NAME).exists():
-        generation = Generation(folder)
-        used = {folder / row["file"].value for row in select(generation.store, "build/pictures")}
-    for subfolder in own_entries(folder / "pictures", "[0-9a-f]{2}"):
-        for file in set(own_entries(subfolder, rf"{subfolder.name}[0-9a-f]{{30}}\.[a-z]{{3,4}}({PARTIAL})?")) - used:
-            # Other tools name pictures by a hash too, but not by ours.
-            if file.suffix == ".partial" or picture_key(file.read_bytes()) == file.stem:
-                file.unlink()
-
-
-def _note_namesake(folder: Path, source: Source, earlier: Sequence[Source]) -> None:
-    for other in earlier:
-        if other.name == source.name:
-            log.warning(
-                "An earlier %s with other content stays in the knowledge base. If this one replaces it, run: "
-                "denota remove %s --source %s",
-                *(source.name, folder, other.id),
-            )
-
-
-def _source_called(name: str, sources: Sequence[Source]) -> Source:
+def _source_called(folder: Path, name: str, sources: Sequence[Source]) -> Source:
     matches = [source for source in sources if name == source.id or Path(name).name == source.name]
-    if len(matches) != 1:
+    there = [
+        source
+        for source in matches
+        if source.path and (folder.resolve() / source.path).resolve() == Path(name).resolve()
+    ]
+    if len(there or matches) != 1:
         problem = "several sources are" if matches else "no source is"
         listed = ", ".join(f"{source.id} ({source.name})" for source in matches or sources)
         raise InputError(f"{problem} called {name}; choose from {listed or 'none'}")
-    return matches[0]
+    return (there or matches)[0]
 
 
 def _existing(folder: Path, entities: Sequence[str]) -> set[NamedNode]:
@@ -223,7 +180,9 @@ def _existing(folder: Path, entities: Sequence[str]) -> set[NamedNode]:
             node = entity_iri(entity)
         except ValueError as error:
             raise InputError(f"{entity} is not a valid IRI: {error}") from error
-        if not any(generation.store.quads_for_pattern(node, None, None)):
+        if node.value.startswith((f"{OURS}list:", f"{OURS}batch:")):
+            raise InputError(f"{node} is no entity; delete a saved list or batch with `denota delete`")
+        if not source_triples(generation.store, node, None):
             raise InputError(f"{folder} says nothing about {node}")
         nodes.add(node)
     return nodes | _pages_left_empty(generation, nodes)

@@ -2,14 +2,14 @@
 
 import os
 from bisect import bisect_right
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
-from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, serialize
+from pyoxigraph import DefaultGraph, Literal, NamedNode, Quad, RdfFormat, Store, serialize
 from xxhash import xxh3_64_hexdigest, xxh3_128_hexdigest
 
 from denota.encoders.models import caption_encoder, picture_encoder, text_encoder
@@ -90,10 +90,11 @@ class EmbeddingField:
         items = range(len(self))
         return sum(1 for _ in self._encoded(items, self._keys(items), self.store.keys(self.model)))
 
-    def statements(self) -> Iterator[Quad]:
-        """The RDF for each of the embeddings that exist."""
+    def statements(self, entities: np.ndarray | None = None) -> Iterator[Quad]:
+        """The RDF for each of the embeddings that exist, or for those of some entities."""
         known, dimension = self.store.keys(self.model), 0
-        for item, key in enumerate(self._keys(range(len(self))) if known else []):
+        items = range(len(self)) if entities is None else self.items_in(entities).tolist()
+        for item, key in zip(items, self._keys(items), strict=True) if known else ():
             if key in known:
                 dimension = dimension or len(self.store.get(self.model, [key])[key])
                 yield from self._described(item, key, dimension)
@@ -257,8 +258,22 @@ def as_encoded(name: str) -> str:
     return " ".join((name if " " in name else split_camel_case(name)).replace("_", " ").lower().split())
 
 
-def gloss_statements(catalog: Catalog) -> Iterator[Quad]:
-    for entity in range(catalog.entity_count):
+def forget_descriptions(store: Store, nodes: Iterable[NamedNode]) -> None:
+    """Take the glosses and embeddings of some entities or pictures out of the store."""
+    for node in nodes:
+        for predicate in (DN.gloss, DN.embedding):
+            for quad in list(store.quads_for_pattern(node, predicate, None, DefaultGraph())):
+                store.remove(quad)
+                if isinstance(part := quad.object, NamedNode) and not any(
+                    store.quads_for_pattern(None, predicate, part)
+                ):
+                    forget_descriptions(store, [part])
+                    for description in list(store.quads_for_pattern(part, None, None, DefaultGraph())):
+                        store.remove(description)
+
+
+def gloss_statements(catalog: Catalog, entities: np.ndarray | None = None) -> Iterator[Quad]:
+    for entity in range(catalog.entity_count) if entities is None else entities.tolist():
         for text in catalog.glosses_of(entity):
             iri = catalog.iris[entity]
             gloss = gloss_iri(iri, text)

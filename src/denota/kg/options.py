@@ -8,6 +8,7 @@ from denota.options import Option, Place
 _EMBED = (
     "encode at build what linking needs and what is quick (auto, the default), everything, or nothing until first use"
 )
+_IDS = "whether a table's ids are its own, or mean what other tables mean by them (default: shared, unless they clash)"
 
 
 class VocabularyOptions(TypedDict, total=False):
@@ -23,3 +24,4 @@ class SettingOptions(VocabularyOptions, total=False):
 
 class BuildOptions(SettingOptions, total=False):
     pictures: Annotated[Sequence[Place], Option((), "also take pictures from this folder", "DIR")]
+    ids: Annotated[str | None, Option(None, _IDS, choices=("own", "shared"))]

@@ -50,23 +50,26 @@ class Snapshot:
         self.folder, self.manifest, self.store, self.cache = folder, manifest, store, cache
         self.settings, self._language = manifest.settings, manifest.settings.language
         self._held = held  # What must outlive the snapshot, such as the lease on its store.
+        self.state_folder = folder  # Where its store and saved work are. A read-only folder may have them copied.
         self._vector_indexes: dict[str, VectorIndex] = {}
 
     @classmethod
-    def open(cls, folder: Path, previous: Snapshot | None = None) -> Snapshot:
-        """The current state. If only links or tags were saved since `previous`, its open indexes are kept."""
-        generation = Generation(folder)
+    def open(cls, folder: Path, previous: Snapshot | None = None, state_folder: Path | None = None) -> Snapshot:
+        """The current generation. If there was no build since `previous`, its open indexes are kept."""
+        generation = Generation(state_folder or folder)
         manifest, store = generation.manifest, generation.store
         if previous is None or previous.manifest.content != manifest.content:
-            return cls(folder, manifest, store, IndexCache(folder / "indexes" / manifest.content), generation)
-        snapshot = cls(folder, manifest, store, previous.cache, generation)
-        snapshot._vector_indexes = previous._vector_indexes
+            snapshot = cls(folder, manifest, store, IndexCache(folder / "indexes" / manifest.content), generation)
+        else:
+            snapshot = cls(folder, manifest, store, previous.cache, generation)
+            snapshot._vector_indexes = previous._vector_indexes
+        snapshot.state_folder = generation.folder
         return snapshot
 
     def with_catalog(self, catalog: Catalog, cache: IndexCache) -> Snapshot:
         """The same entities with other names, glosses or pictures, whose indexes are kept in `cache`."""
         changed = Snapshot(self.folder, replace(self.manifest, content=""), self.store, cache, self)
-        changed.catalog = catalog
+        changed.catalog, changed.state_folder = catalog, self.state_folder
         return changed
 
     @cached_property
@@ -74,7 +77,8 @@ class Snapshot:
         def build() -> Named:
             from denota.kg.indexes.catalog_builder import build_catalog
 
-            with sources_only(self.store, self.cache.writable_folder()) as store:
+            path = self.state_folder / "generations" / self.manifest.generation / "store"
+            with sources_only(self.store, path, self.cache.writable_folder()) as store:
                 yield from build_catalog(store, self.settings)
 
         return Catalog(self.cache.get("catalog", build))

@@ -14,8 +14,10 @@ from denota.io.term_tables import TERM_COLUMNS, terms_in
 from denota.kg.browse import find_entity
 from denota.kg.entities import label_of
 from denota.kg.iris import mint
-from denota.kg.saved import links as saved
+from denota.kg.saved.collections import decoded
+from denota.kg.saved.outcomes import is_saved, look_up, read
 from denota.kg.saved.reviews import Review
+from denota.kg.saved.validity import target_of
 from denota.kg.snapshot import Snapshot
 from denota.linking.documents import link_document, proposed_links
 from denota.linking.evaluation import EXACT_COLUMNS
@@ -31,7 +33,7 @@ _UNMARKED = {"", "linked", "unlinked", "unreadable", "false", "0"}
 _NOTHING = {"none", "nil", "-", "sssom:notermfound"}
 
 
-class _Said(NamedTuple):
+class Said(NamedTuple):
     """What a row says of its link. What the table has no column for is None."""
 
     entity: str
@@ -42,55 +44,58 @@ class _Said(NamedTuple):
     reviewed: str | None
 
 
-def table_reviews(snapshot: Snapshot, path: Path, name: str, column: str | None) -> dict[Term, Review]:
+class Correction(NamedTuple):
+    term: Term
+    review: Review
+    based_on: str | None = None  # The version of the list that its author saw, if the file shows that.
+
+
+def table_corrections(
+    snapshot: Snapshot, target: Snapshot, path: Path, name: str, column: str | None
+) -> list[Correction]:
     """Of results, only the rows that were changed or marked. Each row that can't be used is named."""
     table = read_table(path, [*_ENTITY_COLUMNS, *([column] if column else TERM_COLUMNS)])
     entity_column = table.require(
         _ENTITY_COLUMNS, "It is neither SSSOM nor an Alignment, so it needs one with entities."
     )
     prefix = "entity_" if name_key(entity_column) == "entityiri" else ""
-    columns = [entity_column, *(table.column([f"entity_{field}", prefix + field]) for field in _Said._fields[1:])]
+    columns = [entity_column, *(table.column([f"entity_{field}", prefix + field]) for field in Said._fields[1:])]
     statuses = {row.text(table.column(["entity_status", "status"])) for row in table.rows}
     are_results = bool(table.column([f"{prefix}confidence"])) or not statuses.isdisjoint(("linked", "unlinked"))
     added = {*columns, *result_columns(table.header)} if are_results else {entity_column, *columns[2:]}
     own = replace(table, header=[column for column in table.header if column not in added])
     if not (own.header and table.rows):
         raise InputError(f"{path}: it needs a column of terms beside the entities, and some rows")
-    as_saved = saved.as_proposed(snapshot, name) if saved.is_saved(snapshot, name) else []
-    column = column or _column_of(own, {link.term for link in as_saved})
+    if column is None and is_saved(snapshot, "list", name):
+        column = _column_of(own, {row.item.text for row in map(decoded, read(snapshot, "list", name).rows)})
     sources = (row.text("source") if are_results and ":" in row.text("source") else None for row in table.rows)
     terms = [replace(term, source=source) for term, source in zip(terms_in(own, column), sources, strict=True)]
-    document = Document(name, [terms])
-    proposed = as_saved or proposed_links(snapshot, document, {})
-    is_decided = not as_saved and saved.has_history(snapshot, name)  # Then decisions may have changed other links too.
-    current = (
-        link_document(snapshot, document, {})
-        if is_decided
-        else saved.with_reviews(snapshot.store, snapshot.catalog, name, proposed)
-    )
-    known = _Known(current, proposed)
-    found: dict[Term, dict[Review, int]] = defaultdict(dict)
+    known = KnownLinks(snapshot, name, terms)
+    found: dict[Term, dict[Correction, int]] = defaultdict(dict)
     left_out: dict[int, str] = {}
     for row, term in zip(table.rows, terms, strict=True):
-        said = _Said(*(cast(str, row.text(column).strip() if column else None) for column in columns))
+        said = Said(*(cast(str, row.text(column).strip() if column else None) for column in columns))
         try:
             if term.text.strip():
-                link = known.link_of(term, row, name, _number(said.confidence))
-                if review := _decision(snapshot, said, link, are_results):
-                    found[link.input][review] = row.line
+                first = known.proposed(link := known.link_of(term, row))
+                is_from_before = round(first.confidence, 4) == _number(said.confidence) != round(link.confidence, 4)
+                if review := decision_in(target, said, first if is_from_before else link, are_results):
+                    found[link.input][Correction(link.input, review, "" if is_from_before else None)] = row.line
         except ValueError as error:
             left_out[row.line] = str(error)
     for lines in (sorted(some.values()) for some in found.values() if len(some) > 1):
         left_out |= dict.fromkeys(lines, f"lines {', '.join(map(str, lines))} have one term, and disagree")
-    if left_out:
-        listed = "".join(f"\n  {path}, line {line}: {cause}" for line, cause in sorted(left_out.items()))
-        if not any(len(some) == 1 for some in found.values()):
-            raise InputError(f"no row could be recorded:{listed}")
-        log.warning("Left out %s:%s", counted(len(left_out), "row"), listed)
-    earlier = saved.decisions(snapshot, name, found)
-    return {
-        term: _keeping(next(iter(some)), earlier.get(term, Review())) for term, some in found.items() if len(some) == 1
-    }
+    listed = [f"{path}, line {line}: {cause}" for line, cause in sorted(left_out.items())]
+    corrections = [next(iter(some)) for some in found.values() if len(some) == 1]
+    if listed and not corrections:
+        raise InputError("\n  ".join(["no row could be recorded:", *listed]))
+    warn_left_out(listed, "row")
+    return corrections
+
+
+def warn_left_out(lines: Sequence[str], noun: str) -> None:
+    if lines:
+        log.warning("Left out %s:%s", counted(len(lines), noun), "".join(f"\n  {line}" for line in lines))
 
 
 def _column_of(table: Table, terms: set[str]) -> str | None:
@@ -99,37 +104,60 @@ def _column_of(table: Table, terms: set[str]) -> str | None:
     return None if table.column(["term"]) or not any(counts.values()) else max(counts, key=counts.__getitem__)
 
 
-class _Known:
-    """The list's links as they are now, and as they were before any decision."""
+class KnownLinks:
+    """A list's links as they are now, and as they were before any decision. If it is not saved, `terms` are linked."""
 
-    def __init__(self, current: Sequence[Link], proposed: Sequence[Link]) -> None:
-        self._by_key: dict[str, list[Link]] = defaultdict(list)
+    def __init__(self, snapshot: Snapshot, name: str, terms: list[Term]) -> None:
+        if is_saved(snapshot, "list", name):
+            fetched = read(snapshot, "list", name)
+            current = [outcome.result for outcome in fetched.outcomes(target_of(snapshot, fetched.collection))]
+            proposed = [decoded(row).result for row in fetched.rows]
+        else:
+            document = Document(name, [terms])
+            current = link_document(snapshot, document, {}) if terms else []
+            proposed = proposed_links(snapshot, document, {}) if terms and look_up(snapshot, "list", name) else current
+        self._name, self._by_key = name, defaultdict[str, list[Link]](list)
         self._proposed = {id(link): first for link, first in zip(current, proposed, strict=True)}
         for link in current:
             for key in {link.source, link.term.strip().casefold()} - {None}:
                 self._by_key[str(key)].append(link)
 
-    def link_of(self, term: Term, row: Row, name: str, confidence: float) -> Link:
+    def proposed(self, link: Link) -> Link:
+        return replace(self._proposed[id(link)], input=link.input)
+
+    def having(self, term: Term) -> list[Link]:
+        """The links with its source, or else with its text."""
+        if links := self._by_key.get(term.source or ""):
+            return links
+        links = [
+            link for link in self._by_key.get(term.text.strip().casefold(), ()) if not (term.source and link.source)
+        ]
+        return [link for link in links if link.term == term.text] or links
+
+    def link_of(self, term: Term, row: Row) -> Link:
         """The link that the row was written from. Of several terms with its text, its other cells must tell which."""
-        links = self._by_key.get(term.source or "") or self._by_key.get(term.text.strip().casefold())
-        if not links:
-            raise ValueError(f"{term.text!r} is not in the list {name}")
-        links = [link for link in links if link.term == term.text] or links
+        if not (links := self.having(term)):
+            raise ValueError(f"{term.text!r} is not in the list {self._name}")
 
         def shared(link: Link) -> int:
             cells = link.input.columns.items()
-            return sum(str(value or "") in (row.text(column), row.text(f"input_{column}")) for column, value in cells)
+            others = ((column, str(value or "")) for column, value in cells if value != link.term)
+            return sum(value in (row.text(column), row.text(f"input_{column}")) for column, value in others)
 
         most = max(map(shared, links))
         meant = {link.input: link for link in links if shared(link) == most}
-        if len(meant) > 1:
-            raise ValueError(f"the list has several terms {term.text!r}, and nothing in the row says which this is")
-        (link,) = meant.values()
-        first = replace(self._proposed[id(link)], input=link.input)
-        return first if round(first.confidence, 4) == confidence != round(link.confidence, 4) else link
+        if len(meant) == 1:
+            return next(iter(meant.values()))
+        if not most and len({(link.iri, link.input.description) for link in meant.values()}) == 1:
+            # The file has only the text, so it speaks of all rows with that.
+            first = next(iter(meant.values()))
+            whole = replace(first, input=Term(first.term, description=first.input.description))
+            self._proposed[id(whole)] = self._proposed[id(first)]
+            return whole
+        raise ValueError(f"the list has several terms {term.text!r}, and nothing in the row says which this is")
 
 
-def _decision(snapshot: Snapshot, said: _Said, link: Link, are_results: bool) -> Review | None:
+def decision_in(snapshot: Snapshot, said: Said, link: Link, are_results: bool) -> Review | None:
     marks = {(mark or "").casefold() for mark in (said.status, said.reviewed)}
     if unknown := marks - _ACCEPTING - _REJECTING - _UNMARKED:
         raise ValueError(f"{min(unknown)!r} is no mark; write reviewed or rejected")
@@ -161,7 +189,7 @@ def _decision(snapshot: Snapshot, said: _Said, link: Link, are_results: bool) ->
     return Review(iri, cast(Relation, "same" if is_inherited or not relation else relation))
 
 
-def _entity(snapshot: Snapshot, said: _Said, link: Link, is_same_run: bool) -> str | None:
+def _entity(snapshot: Snapshot, said: Said, link: Link, is_same_run: bool) -> str | None:
     """By IRI, id or name. In results, a new label beside the old IRI is a correction too."""
     written = said.entity
     if (
@@ -184,7 +212,7 @@ def _entity(snapshot: Snapshot, said: _Said, link: Link, is_same_run: bool) -> s
     return snapshot.catalog.iris[(labelled or bearers)[0]]
 
 
-def _shows_an_edit(snapshot: Snapshot, said: _Said, iri: str | None) -> bool:
+def _shows_an_edit(snapshot: Snapshot, said: Said, iri: str | None) -> bool:
     """Whether the row disagrees with itself, as no result does."""
     if not iri:
         return bool(said.label or _number(said.confidence) or said.status == "linked")
@@ -196,8 +224,3 @@ def _number(written: str | None) -> float:
         return round(float((written or "0").replace(",", ".")), 4)
     except ValueError:
         return 0.0
-
-
-def _keeping(review: Review, earlier: Review) -> Review:
-    """What was ruled out before stays so."""
-    return replace(review, rejected=(review.rejected | earlier.rejected) - {review.accepted})

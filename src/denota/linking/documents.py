@@ -1,17 +1,23 @@
 """Linking a whole document, afresh or from what was saved, and linking one knowledge base to another."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
+
+from pyoxigraph import RdfFormat, Triple, serialize
 
 from denota.errors import InputError, ServiceError
+from denota.io.files import relative_to
 from denota.io.progress import batches, counted, log
 from denota.kg.entities import facts_about
-from denota.kg.iris import mint
 from denota.kg.outline import Outline
-from denota.kg.saved import links as saved
+from denota.kg.saved import collections
+from denota.kg.saved.collections import Collection, Row
+from denota.kg.saved.items import Item, follow, term_items, with_its_row
+from denota.kg.saved.outcomes import is_saved, read
+from denota.kg.saved.validity import Validity, target_of
 from denota.kg.snapshot import Snapshot
-from denota.kg.store.generations import small_write
-from denota.kg.store.graphs import put_graph
+from denota.linking.lists import Reviewer, saved_document
 from denota.linking.options import LinkOptions, for_method
 from denota.linking.results import Links
 from denota.linking.rows.methods import link_rows
@@ -19,7 +25,9 @@ from denota.linking.terms.methods import UNDECIDED, Decided
 from denota.ontologies.documents import Document, knowledge_base_document, read_background
 from denota.ontologies.link_axioms import own_axioms
 from denota.ontologies.stated import StatedLinks
-from denota.records import STATED, Link, Term
+from denota.records import STATED, Link
+
+_STREAMED = 5000
 
 
 def proposed_links(
@@ -48,57 +56,94 @@ def proposed_links(
     return stated.shown(uncontradicted(snapshot, document, links))
 
 
-def link_document(snapshot: Snapshot, document: Document, options: LinkOptions, save: bool = False) -> list[Link]:
+def link_document(snapshot: Snapshot, document: Document, options: Any, save: bool = False) -> list[Link]:
+    """`options` are for linking, and may have `PrecedentOptions` too."""
     if save and not document.terms:
         raise InputError("the list has no terms, so there is nothing to save")
+    reviewer = Reviewer(snapshot, document, options, snapshot)
     try:
-        links = proposed_links(snapshot, document, options, saved.decisions(snapshot, document.name, document.terms))
+        links = proposed_links(snapshot, document, options, reviewer.decided)
     except ServiceError as error:
-        error.finished = saved.with_reviews(snapshot.store, snapshot.catalog, document.name, error.finished)
+        error.finished = reviewer.reviewed_part(error.finished)
         raise
-    if save:
-        saved.save_links(snapshot, document.name, links, own_axioms(document, snapshot.catalog))
-    return saved.with_reviews(snapshot.store, snapshot.catalog, document.name, links)
+    if not save:
+        return reviewer.reviewed(links)
+    rows = reviewer.rows(links)
+    reviewer.save(rows, {"axioms": _as_bytes(own_axioms(document, snapshot.catalog))} if document.ontology else {})
+    return reviewer.results(rows)
 
 
-def stream_document(snapshot: Snapshot, document: Document, options: LinkOptions) -> Iterator[Link]:
+def stream_document(snapshot: Snapshot, document: Document, options: Any) -> Iterator[Link]:
     """The links that `link_document` gives. Those of a list are not all held at once."""
     if document.ontology or document.outline or options["background"]:
         yield from link_document(snapshot, document, options)
         return
-    decided = saved.decisions(snapshot, document.name, document.terms)
-    for links in batches(link_rows(snapshot, document.terms, options, decided), 5000):
-        yield from saved.with_reviews(snapshot.store, snapshot.catalog, document.name, links)
+    reviewer = Reviewer(snapshot, document, options, snapshot)
+    for number, links in enumerate(batches(link_rows(snapshot, document.terms, options, reviewer.decided), _STREAMED)):
+        yield from reviewer.reviewed(links, number * _STREAMED)
 
 
-def current_links(snapshot: Snapshot, document: Document, options: LinkOptions | None, save: bool) -> list[Link]:
-    """The saved link of each term that has one, and a new link for the others. Options ask for all anew."""
-    name = document.name
-    if options is not None or not saved.is_saved(snapshot, name):
-        return uncontradicted(snapshot, document, link_document(snapshot, document, options or {}, save))
+def relink(snapshot: Snapshot, name: str, given: Mapping[str, Any]) -> Links:
+    """Link a saved list again, to the same knowledge base and with the same options, but for those that are given."""
+    with saved_document(snapshot, name) as document:
+        collection = document.saved_as or Collection("list", name)
+        options: Any = collection.options | {option: value for option, value in given.items() if value is not None}
+        if collection.target is not None:
+            if (target := target_of(snapshot, collection)) is None:
+                raise InputError(f"{name} links to another knowledge base, which was not found; align the two again")
+            return align(snapshot, target, name, for_method(LinkOptions, options), False)
+        if not document.outline:
+            options.pop("background", None)
+        return as_result(snapshot, document, link_document(snapshot, document, options, save=True), False)
 
-    def keys(term: Term) -> tuple[object, ...]:
-        return term.source, saved.of_its_row(term), (term.text.strip(), term.description)
 
+def current_links(snapshot: Snapshot, document: Document, options: Any, save: bool, *, afresh: bool) -> list[Link]:
+    """The saved link of each term that is as it was saved, and a new link for the others."""
+    name, terms = document.name, document.terms
+    if afresh or not is_saved(snapshot, "list", name):
+        return uncontradicted(snapshot, document, link_document(snapshot, document, options, save))
+    fetched, items = read(snapshot, "list", name), term_items(name, terms)
+    target, options = target_of(snapshot, fetched.collection), options | fetched.collection.options
+    found = _saved_rows(items, list(map(collections.decoded, fetched.rows)), Validity(target))
     # A term of a list has no source, but has one once the list is exported as an ontology.
-    # One that its row told from others of the same text goes by that row.
-    as_saved = saved.as_proposed(snapshot, name)
-    earlier = {keys(link.input)[0 if link.source else 1 if link.input.row else 2]: link for link in as_saved}
-    found = [next((earlier[key] for key in keys(term) if key in earlier), None) for term in document.terms]
-    missing = sum(link is None for link in found)
-    log.info("Using the saved links of %s%s", name, f", and linking {counted(missing, 'new term')}" if missing else "")
-    fresh = proposed_links(snapshot, document, {}, saved.decisions(snapshot, name, document.terms)) if missing else []
-    terms = document.terms
-    links = [
-        replace(link, input=replace(terms[at], row=link.input.row)) if link else fresh[at]
-        for at, link in enumerate(found)
+    items = [
+        row.item if row and item.source and not row.item.source else item
+        for item, row in zip(items, found, strict=True)
     ]
-    # A review goes by the term as it was saved.
-    known_as = [link.input if link else term for term, link in zip(terms, found, strict=True)]
-    shown = StatedLinks(document.whole, snapshot.catalog).shown(links)
-    return uncontradicted(
-        snapshot, document, saved.with_reviews(snapshot.store, snapshot.catalog, name, shown, known_as)
-    )
+    reviewer, missing = Reviewer(snapshot, document, options, target, items), found.count(None)
+    log.info("Using the saved links of %s%s", name, f", and linking {counted(missing, 'new term')}" if missing else "")
+    if not document.outline:
+        options.pop("background", None)
+    fresh = reviewer.rows(proposed_links(target or snapshot, document, options, reviewer.decided)) if missing else []
+    rows = [
+        row._replace(item=item, result=with_its_row(replace(row.result, input=terms[at]), item)) if row else fresh[at]
+        for at, (row, item) in enumerate(zip(found, items, strict=True))
+    ]
+    shown = StatedLinks(document.whole, snapshot.catalog).shown([row.result for row in rows])
+    rows = [
+        row if link is row.result else row._replace(result=link, entity=None if link.method == STATED else row.entity)
+        for row, link in zip(rows, shown, strict=True)
+    ]
+    return uncontradicted(snapshot, document, reviewer.results(rows))
+
+
+def _saved_rows(items: Sequence[Item], rows: Sequence[Row], validity: Validity) -> list[Row | None]:
+    known, present = {row.item.address: row for row in rows}, {item.address for item in items}
+    lost = [row.item for address, row in known.items() if address not in present]
+    edited = {
+        new.address: known[old] for old, new in follow(lost, (i for i in items if i.address not in known)).items()
+    }
+    terms = [row for row in rows if not row.item.source]
+    exported = {":".join(filter(None, row.item.address)): row for row in terms}
+    by_text = {(row.item.text.strip(), row.item.description): row for row in terms}
+
+    def saved_row(item: Item) -> Row | None:
+        row = known.get(item.address) or edited.get(item.address) or edited.get((item.key, ""))
+        if item.source:
+            row = row or exported.get(item.key) or by_text.get((item.text.strip(), item.description))
+        return row if row and (not item.source or validity.is_same_name(row.item.text, item.text)) else None
+
+    return list(map(saved_row, items))
 
 
 def uncontradicted(snapshot: Snapshot, document: Document, links: Sequence[Link]) -> list[Link]:
@@ -121,13 +166,14 @@ def uncontradicted(snapshot: Snapshot, document: Document, links: Sequence[Link]
             return link
         if link.reviewed:
             log.warning("The accepted link of %s to %s is left out: %s", link.term, link.label, reason)
-        return Link(link.input, link.method, evidence=f"not {link.label}: {reason}", candidates=link.candidates)
+        evidence = f"not {link.label}: {reason}"
+        return Link(link.input, link.method, evidence=evidence, candidates=link.candidates, rejected=link.rejected)
 
     return list(map(checked, links))
 
 
 def as_result(snapshot: Snapshot, document: Document, links: Sequence[Link], check: bool) -> Links:
-    result = Links(document.name, links)
+    result = Links(document.name, links, document.version)
     if check:
         from denota.ontologies.reasoning import unsatisfiable
 
@@ -142,10 +188,12 @@ def align(own: Snapshot, other: Snapshot, name: str, options: LinkOptions, check
     if own.folder.samefile(other.folder):
         raise InputError("a knowledge base is linked to another one, not to itself")
     document = knowledge_base_document(own, name, other.settings.language)
-    proposed = proposed_links(other, document, options, saved.decisions(own, name, document.terms))
-    saved.save_links(own, name, proposed)
-    links = saved.with_reviews(own.store, other.catalog, name, proposed)
-    facts = list(facts_about(other, sorted({link.iri for link in links if link.iri})))
-    with small_write(own.folder) as draft:
-        put_graph(draft.store, mint("facts", name), facts)
+    document.saved_as = Collection("list", name, target=relative_to(other.folder, own.folder))
+    reviewer = Reviewer(own, document, options, other)
+    links = reviewer.results(rows := reviewer.rows(proposed_links(other, document, options, reviewer.decided)))
+    reviewer.save(rows, {"facts": _as_bytes(facts_about(other, sorted({link.iri for link in links if link.iri})))})
     return as_result(other, document, links, check)
+
+
+def _as_bytes(triples: Iterable[Triple]) -> bytes:
+    return serialize(triples, format=RdfFormat.N_TRIPLES) or b""

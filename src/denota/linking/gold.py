@@ -1,4 +1,4 @@
-"""Files of right answers, for linking or for tagging: scoring against them, and loading them as reviews."""
+"""Right answers, for linking or for tagging: scoring against them, and gathering them for training."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,16 +9,12 @@ from typing import TYPE_CHECKING, Any
 from denota.errors import InputError
 from denota.io.inputs import inputs_in
 from denota.io.progress import counted, log
-from denota.io.syntaxes import is_rdf_file
 from denota.io.term_tables import terms_in
-from denota.kg.browse import saved_collections
 from denota.kg.iris import local_name
-from denota.kg.saved import links as saved
-from denota.kg.saved.reviews import Review
-from denota.kg.saved.tags import saved_tags
+from denota.kg.saved.identities import one_identity_each
+from denota.kg.saved.outcomes import accepted_results
 from denota.kg.snapshot import Snapshot
 from denota.linking import evaluation
-from denota.linking.corrections import table_reviews
 from denota.linking.documents import proposed_links
 from denota.linking.evaluation import Evaluation, Gold
 from denota.linking.options import EvaluateOptions, LinkOptions, StreamOptions, TagOptions, for_method
@@ -27,7 +23,7 @@ from denota.linking.tags.stages import stage_tables
 from denota.linking.tags.tagger import tag_all
 from denota.ontologies.alignment import is_alignment, read_alignment
 from denota.ontologies.documents import Document, read_document
-from denota.ontologies.mappings import Mapping, as_reviews, by_term, toward
+from denota.ontologies.mappings import Mapping, by_term, toward
 from denota.ontologies.options import ReadOptions
 from denota.ontologies.sssom import is_sssom, read_sssom
 from denota.options import declared, refuse
@@ -40,20 +36,6 @@ if TYPE_CHECKING:
 def read_mappings(path: Path) -> list[Mapping] | None:
     """None if the file is in neither format."""
     return read_sssom(path) if is_sssom(path) else read_alignment(path) if is_alignment(path) else None
-
-
-def load_reviews(snapshot: Snapshot, path: Path, name: str, column: str | None) -> dict[Term, Review]:
-    if (mappings := read_mappings(path)) is None:
-        if is_rdf_file(path):
-            raise InputError(f"{path}: this is neither a table, SSSOM nor an Alignment")
-        reviews = table_reviews(snapshot, path, name, column)
-    else:
-        terms = [link.input for link in saved.saved_links(snapshot, name)] if saved.is_saved(snapshot, name) else []
-        if not (reviews := as_reviews(snapshot, name, mappings, terms)):
-            raise InputError(f"{path}: it has no mappings to this knowledge base")
-    if reviews:
-        saved.save_reviews(snapshot, name, reviews)
-    return reviews
 
 
 def linking_gold(snapshot: Snapshot, path: Path) -> tuple[list[Term], list[Gold]] | None:
@@ -92,7 +74,7 @@ def score_linking(
 def score_document(
     snapshot: Snapshot, document: Document, terms: list[Term], gold: list[Gold], options: LinkOptions
 ) -> Evaluation:
-    links = saved.one_identity_each(proposed_links(snapshot, document, options))
+    links = one_identity_each(proposed_links(snapshot, document, options))
     known: dict[str | None, Link] = {link.term: link for link in reversed(links)}
     known |= {local_name(link.source): link for link in reversed(links) if link.source}
     known |= {link.source: link for link in links if link.source}
@@ -114,10 +96,9 @@ def labelled_pairs(snapshot: Snapshot, table: str | PathLike[str] | None) -> lis
             pairs.append((item, _entities(snapshot, answers.any)))
             if answers.any and not pairs[-1][1]:
                 raise InputError(f"{table}, line {line}: {min(answers.any)} is not an entity of the knowledge base")
-    for batch in saved_collections(snapshot, "batches"):
-        for tag in saved_tags(snapshot, batch["name"]):
-            if tag.reviewed and tag.iri and (right := _entities(snapshot, frozenset([tag.iri]))):
-                pairs.append((TagInput(tag.text, tag.picture and snapshot.folder / tag.picture, tag.picture), right))
+    for tag in accepted_results(snapshot, "batch"):
+        if right := _entities(snapshot, frozenset([tag.iri])):
+            pairs.append((TagInput(tag.text, tag.picture and snapshot.folder / tag.picture, tag.picture), right))
     return pairs
 
 
@@ -135,16 +116,11 @@ def labelled_terms(snapshot: Snapshot, gold: tuple[list[Term], list[Gold]] | Non
     if lost := len(questions) - len(known):
         log.warning("Left out, since their answers are not in the knowledge base: %s", counted(lost, "term"))
     decided = []
-    for collection in saved_collections(snapshot, "lists"):
-        for link in saved.saved_links(snapshot, collection["name"]):
-            if link.reviewed and link.iri and (link.close or link.relation != "related"):
-                right = _entities(snapshot, frozenset([link.iri]))
-                if right:
-                    decided.append(
-                        Question(link.input, right)
-                        if link.relation != "broader"
-                        else Question(link.input, broader=right)
-                    )
+    for link in accepted_results(snapshot, "list"):
+        if (link.close or link.relation != "related") and (right := _entities(snapshot, frozenset([link.iri]))):
+            decided.append(
+                Question(link.input, broader=right) if link.relation == "broader" else Question(link.input, right)
+            )
     overruled = {(question.term.text, question.term.description) for question in decided}
     return decided + [q for q in known if (q.term.text, q.term.description) not in overruled]
 

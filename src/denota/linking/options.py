@@ -66,6 +66,25 @@ class NameOptions(TypedDict, total=False):
     name: Annotated[str | None, Option(None, "the list's or batch's name (default: its file's)", over_http=True)]
 
 
+class PrecedentOptions(TypedDict, total=False):
+    like: Annotated[Sequence[Place], Option((), "carry over the decisions on this earlier list or batch", "NAME")]
+    precedents: Annotated[bool, Option(True, "take no evidence from what was accepted for similar rows")]
+
+
+class AuthorOptions(TypedDict, total=False):
+    author: Annotated[str | None, Option(None, "who decides (default: DENOTA_AUTHOR, or your user name)", "NAME")]
+
+
+class ImportOptions(AuthorOptions, total=False):
+    column: Annotated[str | None, Option(None, "in a table, the column that has the terms", "COLUMN")]
+    trust: Annotated[bool, Option(False, "take a machine's mappings as your decisions too")]
+    force: Annotated[bool, Option(False, "also replace decisions that are newer than the file")]
+
+
+class DumpOptions(ReplaceOptions, total=False):
+    private: Annotated[bool, Option(False, "keep pictures' metadata, local paths and tables' other columns")]
+
+
 class SaveOptions(NameOptions, total=False):
     save: Annotated[bool, Option(False, "store the results, in place of earlier ones of that name")]
 
@@ -77,7 +96,7 @@ class BatchOptions(TypedDict, total=False):
     image_column: Annotated[str | None, Option(None, "the column that has the pictures' paths", "COLUMN")]
 
 
-class TagRunOptions(TagOptions, SaveOptions, total=False):
+class TagRunOptions(TagOptions, SaveOptions, PrecedentOptions, total=False):
     top: Annotated[int, Option(10, "how many candidates to give", "N", within=(1, _MOST), over_http=True)]
 
 
@@ -113,7 +132,7 @@ class AlignFileOptions(AlignOptions, OntologyOptions, ReplaceOptions, FormatOpti
     classes_only: Annotated[bool, Option(False, "leave properties out, even if both sides have some")]
 
 
-class StreamOptions(LinkOptions, NameOptions, FactOptions, ReadOptions, total=False):
+class StreamOptions(LinkOptions, NameOptions, PrecedentOptions, FactOptions, ReadOptions, total=False):
     pass
 
 

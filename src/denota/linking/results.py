@@ -5,7 +5,7 @@ from html import escape
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from denota.errors import MissingExtra
-from denota.kg.saved.links import link_statements
+from denota.kg.saved.statements import link_statements
 from denota.queries import PREFIXES
 from denota.records import Link, Tag
 
@@ -16,9 +16,14 @@ if TYPE_CHECKING:
 _ROWS_SHOWN = 30
 
 
-class _Results[Result: (Link, Tag)](list[Result]):
+class _Results[Result: Link | Tag](list[Result]):
     columns: ClassVar[tuple[str, ...]]
     row_labels: Any = None  # The index of the pandas object that the inputs came from.
+
+    def __init__(self, name: str, results: Iterable[Result], version: str = "") -> None:
+        super().__init__(results)
+        self.name = name
+        self.version = version  # Of the decisions that they show. `review` takes it as `based_on`.
 
     def to_dataframe(self) -> "pandas.DataFrame":
         """One row for each result, without the candidates, under the index that its input had."""
@@ -53,9 +58,8 @@ class Tags(_Results[Tag]):
 class Links(_Results[Link]):
     columns = ("term", "label", "iri", "relation", "confidence", "status", "evidence")
 
-    def __init__(self, name: str, links: Iterable[Link]) -> None:
-        super().__init__(links)
-        self.name = name
+    def __init__(self, name: str, links: Iterable[Link], version: str = "") -> None:
+        super().__init__(name, links, version)
         self.unsatisfiable: dict[str, list[Link]] = {}  # After `check`: each such class, and the links that cause it.
 
     def to_graph(self) -> "rdflib.Graph":

@@ -29,7 +29,7 @@ _BM25_DEPTH = 50_000
 _CONSIDERED = 300
 _NOTHING = np.empty(0, int)
 
-Vectors = Sequence[np.ndarray | None] | np.ndarray
+type Vectors = Sequence[np.ndarray | None] | np.ndarray
 
 
 class Retrieved(NamedTuple):

@@ -70,7 +70,10 @@ def read_alignment(path: Path) -> list[Mapping]:
         except ValueError as error:
             raise InputError(f"{path}, line {cell.sourceline}: {error}") from error
         if sign in _RELATIONS:
-            mappings.append(Mapping(Term("", source), target, _RELATIONS[sign], confidence, negated=sign == "%"))
+            # A reference alignment has a measure of 1, and a matcher's mostly has less.
+            mappings.append(
+                Mapping(Term("", source), target, _RELATIONS[sign], confidence, sign == "%", is_guess=confidence < 1)
+            )
         else:
             unknown.append(sign)
     if unknown:

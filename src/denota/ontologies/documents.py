@@ -1,7 +1,7 @@
 """Whatever a user brings to be linked, as terms: a list, a table, an ontology, sightings or a knowledge base."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -16,7 +16,8 @@ from denota.io.term_tables import read_list_or_table, read_terms, terms_in
 from denota.kg.entities import entity_terms
 from denota.kg.iris import DN, OWL, RDF, mint
 from denota.kg.outline import Outline
-from denota.kg.saved.links import list_name
+from denota.kg.saved.collections import Collection
+from denota.kg.saved.items import name_by_content
 from denota.kg.settings import Settings
 from denota.kg.snapshot import Snapshot
 from denota.kg.store.manifest import FILE_NAME
@@ -37,6 +38,9 @@ class Document:
     imported: Sequence[Ontology] = ()
     table: Table | None = None  # With one row for each term.
     outline: Outline | None = None  # Of the terms' resources, where there is an ontology or knowledge base to match.
+    saved_as: Collection | None = None  # What is to be recorded of its origin.
+    attachments: dict[str, bytes] = field(default_factory=dict)
+    version: str = ""  # Once it is linked: of the decisions that its links show.
 
     @cached_property
     def whole(self) -> Ontology:
@@ -85,6 +89,10 @@ def read_document(
     terms = terms_in(found, column, described)
     # A lone column with no header is a list.
     return Document(list_name(name, terms), [terms], table=found if found.has_header or found.header[1:] else None)
+
+
+def list_name(given: str | None, terms: Sequence[Term]) -> str:
+    return given or name_by_content("terms", [term.text for term in terms])
 
 
 def as_read(source: Any) -> Any:

@@ -8,7 +8,8 @@ from denota.errors import InputError
 from denota.io.output import entity_columns, table_bytes
 from denota.io.progress import counted, log
 from denota.kg.iris import OWL, RDF, SKOS, mint, require_iri
-from denota.kg.saved.links import decisions, has_history, predicate_of
+from denota.kg.saved.outcomes import look_up
+from denota.kg.saved.statements import predicate_of
 from denota.kg.snapshot import Snapshot
 from denota.ontologies import link_axioms
 from denota.ontologies.alignment import write_alignment
@@ -42,7 +43,12 @@ def links_bytes(
     if format == "sssom":
         license = require_iri(options["license"] or NO_LICENSE)
         return write_sssom(
-            document.name, _with_predicates(links, options, existing), ontology.prefixes, target, license
+            document.name,
+            _with_predicates(links, options, existing),
+            ontology.prefixes,
+            target,
+            license,
+            document.version,
         )
     sourced, classes = link_axioms.as_classes(document.name, links, namespace_of(document.name, options["base"]))
     if format == "alignment":
@@ -54,7 +60,7 @@ def links_bytes(
             f"{ontology.path}: the export would not be whole, since {counted(len(ontology.skipped), 'line')} "
             f"could not be read ({ontology.skipped[0]}). Mend the file, or write the links alone with --links-only"
         )
-    overruled = existing.overruled(links, decisions(snapshot, document.name, document.terms))
+    overruled = existing.overruled(links)
     if overruled and options["links_only"]:
         log.warning("%s still states %s that a decision overrules", document.name, counted(len(overruled), "link"))
     ontology = without(ontology, overruled)
@@ -85,7 +91,7 @@ def _additions(
         triples += link_axioms.provenance_of(stated, whole)
     if options["enrich"]:
         triples += link_axioms.enrichment(stated, snapshot)
-    if has_history(snapshot, document.name) and not document.exported_from:
+    if look_up(snapshot, "list", document.name) and not document.exported_from:
         triples.append(link_axioms.origin(document.name, ontology))
     there = {quad.triple for quad in whole.quads}
     triples = [triple for triple in triples if triple not in there]

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
-from pyoxigraph import BlankNode, Literal, NamedNode, Triple
-from xxhash import xxh3_64_hexdigest
+from pyoxigraph import Literal, NamedNode, Triple
 
 from denota.io.progress import counted, log
 from denota.kg.entities import facts_about
 from denota.kg.indexes.catalog import Catalog
 from denota.kg.iris import DN, FOAF, OURS, OWL, RDF, RDFS, SKOS, XSD, Namespace, mint
-from denota.kg.saved.links import one_identity_each, predicate_of, term_iri
+from denota.kg.saved.identities import one_identity_each
+from denota.kg.saved.statements import predicate_of, term_iris
 from denota.kg.snapshot import Snapshot
 from denota.ontologies.documents import Document
 from denota.ontologies.ontology import SPELT_OUT_STRING, Ontology, annotated, annotations_on, declared, external
@@ -35,14 +35,14 @@ class Stated:
     triple: Triple
 
 
-def as_classes(name: str, links: Iterable[Link], namespace: str) -> tuple[list[Link], list[Triple]]:
+def as_classes(name: str, links: Sequence[Link], namespace: str) -> tuple[list[Link], list[Triple]]:
     """The links with a source each, and the statements that make a class of each term that had none."""
     sourced, triples, start = [], [], len(mint("term", name).value) + 1
-    for link in links:
+    for link, term in zip(links, term_iris(name, links), strict=True):
         if link.source:
             sourced.append(link)
         elif link.term.strip():
-            node = NamedNode(namespace + term_iri(name, link.input).value[start:])
+            node = NamedNode(namespace + term.value[start:])
             sourced.append(replace(link, input=replace(link.input, source=node.value)))
             triples += [Triple(node, RDF.type, OWL.Class), Triple(node, RDFS.label, Literal(link.term))]
             if link.input.description:
@@ -74,21 +74,19 @@ def own_axioms(document: Document, catalog: Catalog) -> Iterator[Triple]:
     Its links are left to the saved list, where decisions change them, and entities stay as their sources have them.
     """
     links = {link.triple for some in StatedLinks(document.whole, catalog).of.values() for link in some}
-    quads, own = without(document.whole, links).quads, xxh3_64_hexdigest(document.name.encode())
+    quads = without(document.whole, links).quads
     subjects = [node.value for node in {quad.subject for quad in quads} if isinstance(node, NamedNode)]
     known = {iri for iri, row in zip(subjects, catalog.rows(subjects), strict=True) if row is not None}
 
     def stored(term: Any) -> Any:
-        if isinstance(term, Literal) and term.datatype.value == SPELT_OUT_STRING:
-            return Literal(term.value)
-        return BlankNode(f"o{own}{term.value}") if isinstance(term, BlankNode) else term
+        return Literal(term.value) if isinstance(term, Literal) and term.datatype.value == SPELT_OUT_STRING else term
 
     for subject, predicate, value, _ in quads:
         # Our other words describe what a knowledge base keeps, and a file must not pass anything off as that.
         words = (predicate, value) if predicate == RDF.type else (predicate,)
         is_ours = any(str(word).startswith(f"<{OURS}vocabulary:") and word not in _EXPORTED for word in words)
         if not (is_ours or (isinstance(subject, NamedNode) and subject.value in known)):
-            yield Triple(stored(subject), predicate, stored(value))
+            yield Triple(subject, predicate, stored(value))
 
 
 def provenance_of(stated: Iterable[Stated], ontology: Ontology) -> Iterator[Triple]:

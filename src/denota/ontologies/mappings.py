@@ -1,4 +1,4 @@
-"""Curated mappings from a file, as reviews of a list."""
+"""Mappings from a file, whether curated or a machine's."""
 
 import math
 from collections import defaultdict
@@ -6,14 +6,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from denota.io.progress import counted, log
+from denota.io.progress import log
 from denota.kg.iris import as_iri
-from denota.kg.saved.links import term_iri
-from denota.kg.saved.reviews import Review
 from denota.kg.snapshot import Snapshot
-from denota.records import Relation, Term
+from denota.records import Term
 
-_STRENGTH = ("same", "broader", "related", "narrower")
 _INVERSE = {"broader": "narrower", "narrower": "broader"}
 
 
@@ -25,6 +22,10 @@ class Mapping:
     confidence: float = 1.0
     negated: bool = False
     target_label: str = ""
+    is_guess: bool = False  # Whether its file says that a machine made it.
+    is_ours: bool = False  # Whether its file is one of our exports, which a person may have edited.
+    has_confidence: bool = True
+    version: str | None = None  # The time up to which its author can have known of decisions, if the file says.
 
 
 def confidence_in(text: str | None) -> float:
@@ -45,12 +46,12 @@ def toward(snapshot: Snapshot, mappings: Sequence[Mapping]) -> list[Mapping]:
     if not known(m.target for m in mappings) and known(m.term.source for m in mappings):
         log.info("The knowledge base is on the left of these mappings, so they are read from right to left")
         mappings = [
-            Mapping(
-                Term(m.target_label, m.target),
-                m.term.source,
-                _INVERSE.get(m.relation, m.relation),
-                m.confidence,
-                m.negated,
+            replace(
+                m,
+                term=Term(m.target_label, m.target),
+                target=m.term.source,
+                relation=_INVERSE.get(m.relation, m.relation),
+                target_label="",
             )
             for m in mappings
             if m.target and m.term.source
@@ -65,31 +66,3 @@ def by_term(mappings: Iterable[Mapping]) -> dict[Term, list[Mapping]]:
     for mapping in mappings:
         grouped[mapping.term.source or mapping.term.text].append(mapping)
     return {group[0].term: group for group in grouped.values()}
-
-
-def as_reviews(snapshot: Snapshot, name: str, mappings: Sequence[Mapping], saved: Sequence[Term]) -> dict[Term, Review]:
-    """Each term gets its strongest mapping. `saved` are the list's terms, which a bare label is matched with."""
-    mappings = toward(snapshot, mappings)
-    rows = snapshot.catalog.rows([m.target or "" for m in mappings])
-    usable = [m for m, row in zip(mappings, rows, strict=True) if not m.target or snapshot.catalog.is_entity(row)]
-    if len(usable) < len(mappings):
-        left_out = counted(len(mappings) - len(usable), "mapping")
-        log.warning("Left out %s to what is no entity of the knowledge base", left_out)
-    by_text = defaultdict(list)
-    for term in saved:
-        by_text[term.text].append(term)
-    reviews: dict[Term, Review] = {}
-    for term, group in by_term(usable).items():
-        rejected = frozenset(m.target for m in group if m.negated and m.target)
-        found = [m for m in group if m.target and not m.negated]
-        if best := min(found, key=lambda m: (_STRENGTH.index(m.relation), -m.confidence, m.target), default=None):
-            relation: Relation = "related" if best.relation == "narrower" else best.relation  # type: ignore[assignment]
-            review = Review(best.target, relation, rejected - {best.target})
-        else:
-            review = Review(rejected=rejected, unlinkable=any(not m.target and not m.negated for m in group))
-        reviews |= dict.fromkeys([term] if term.source else by_text.get(term.text, [term]), review)
-    if not saved:
-        log.warning("No list is saved as %s; these decisions will hold whenever a list of that name is linked", name)
-    elif strangers := {term_iri(name, t) for t in reviews} - {term_iri(name, t) for t in saved}:
-        log.warning("%s in the mappings are not in the saved list %s", counted(len(strangers), "term"), name)
-    return reviews

@@ -4,6 +4,9 @@ import csv
 import io
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, date, datetime, time
 from importlib.metadata import version
 from itertools import chain, count
 from pathlib import Path
@@ -16,7 +19,8 @@ from denota.io.progress import counted, log
 from denota.io.rows import as_typed, write_rows
 from denota.io.syntaxes import is_rdf_file, syntax_suffix
 from denota.io.tables import JSON_LINES, SPREADSHEETS, lines_of, read_text
-from denota.kg.iris import mint
+from denota.kg.iris import OWL, SKOS, mint
+from denota.kg.saved.database import as_timestamp
 from denota.ontologies.mappings import Mapping, confidence_in
 from denota.queries import PREFIXES
 from denota.records import Link, Term
@@ -36,11 +40,13 @@ _JUSTIFICATIONS = {
     "auto": "CompositeMatching",
 }
 _RELATIONS = {
-    "same": ["owl:sameAs", "owl:equivalentClass", "owl:equivalentProperty", "skos:exactMatch"],
+    "same": ["owl:sameAs", "owl:equivalentClass", "owl:equivalentProperty", "skos:exactMatch", "owl:differentFrom"],
     "broader": ["skos:broadMatch", "rdfs:subClassOf", "rdfs:subPropertyOf"],
     "narrower": ["skos:narrowMatch"],
     "related": ["skos:closeMatch", "skos:relatedMatch", "rdfs:seeAlso", "oboInOwl:hasDbXref"],
 }
+_BY_PEOPLE = ("ManualMappingCuration", "MappingReview")
+_UNDECIDED = "no decisions"  # Otherwise the version of one of our files is the time of its list's last decision.
 _SHOWN = 5
 _OBO_ID = re.compile(r"([A-Z][A-Za-z]+):(\d+)")
 _UP_TO_NON_ASCII = re.compile(r".*[^\x00-\x7f]")
@@ -52,17 +58,28 @@ def justification(link: Link) -> str:
 
 
 def write_sssom(
-    name: str, links: Iterable[tuple[Link, NamedNode]], prefixes: dict[str, str], target: str, license: str
+    name: str,
+    links: Iterable[tuple[Link, NamedNode]],
+    prefixes: dict[str, str],
+    target: str,
+    license: str,
+    last_decision: str,
 ) -> bytes:
-    """Each link with its predicate. A term without one is mapped to `sssom:NoTermFound` in `target`."""
+    """Each link with its predicate. A term without one is mapped to `sssom:NoTermFound` in `target`.
+
+    Each entity that a person has ruled out is a mapping with the modifier `Not`.
+    """
     import yaml
 
-    curies = _Curies(prefixes)
-    rows = [
-        {
+    curies, links = _Curies(prefixes), list(links)
+    has_denials = any(link.rejected for link, _ in links)
+
+    def row(link: Link, predicate: NamedNode, is_denied: bool = False) -> dict[str, Any]:
+        return {
             "subject_id": curies.compress(link.source) if link.source else None,
             "subject_label": link.term,
             "predicate_id": curies.compress(predicate.value),
+            **({"predicate_modifier": "Not" if is_denied else None} if has_denials else {}),
             "object_id": curies.compress(link.iri or _NO_TERM),
             "object_label": link.label,
             "mapping_justification": f"semapv:{justification(link)}",
@@ -70,12 +87,21 @@ def write_sssom(
             "confidence": round(link.confidence, 4) if link.iri else None,
             "comment": link.evidence,
         }
-        for link, predicate in links
-    ]
+
+    rows = []
+    for link, predicate in links:
+        # That one entity is wrong does not say that nothing fits.
+        rows += [row(link, predicate)] if link.iri or link.unlinkable or not link.rejected else []
+        denied = (
+            Link(link.input, link.method, iri, confidence=1.0, evidence="rejected in review", reviewed=True)
+            for iri in sorted(link.rejected)
+        )
+        rows += [row(denial, SKOS.exactMatch, is_denied=True) for denial in denied]
     object_source = curies.compress(target)
     metadata = {
         "curie_map": {prefix: iri for prefix, iri in sorted(curies.used.items()) if prefix not in BUILT_IN},
         "mapping_set_id": mint("mappings", name).value,
+        "mapping_set_version": last_decision or _UNDECIDED,
         "license": license,
         "object_source": object_source,
         "mapping_tool": "denota",
@@ -119,14 +145,16 @@ def read_sssom(path: Path) -> list[Mapping]:
         if predicate not in relations:
             unknown.append(row["predicate_id"])
         elif subject != _NO_TERM:
-            term, negated = (
+            negated = (row.get("predicate_modifier", "").lower() == "not") != (predicate == OWL.differentFrom.value)
+            mapping = Mapping(
                 Term(label, None if literal else subject),
-                row.get("predicate_modifier", "").lower() == "not",
+                None if target == _NO_TERM else target,
+                relations[predicate],
+                confidence,
+                negated,
+                row.get("object_label", ""),
             )
-            found = None if target == _NO_TERM else target
-            mappings.append(
-                Mapping(term, found, relations[predicate], confidence, negated, row.get("object_label", ""))
-            )
+            mappings.append(_with_standing(mapping, {slot: value for slot, value in (metadata | row).items() if value}))
     if unusable and len(unusable) == len(rows):
         raise InputError(unusable[0])
     if unusable:
@@ -134,6 +162,24 @@ def read_sssom(path: Path) -> list[Mapping]:
     if unknown:
         log.warning("Left out %s with %s", counted(len(unknown), "mapping"), ", ".join(sorted(set(unknown))))
     return mappings
+
+
+def _with_standing(mapping: Mapping, slots: dict[str, Any]) -> Mapping:
+    """Who made it and when, by its own slots and its file's. One that says nothing is a person's if it is sure."""
+    how, is_ours = (
+        str(slots.get("mapping_justification", "")).rpartition(":")[2].rpartition("/")[2],
+        slots.get("mapping_tool") == "denota",
+    )
+    is_unspecified = how in ("", "UnspecifiedMatching") and not is_ours
+    is_reviewed = how in _BY_PEOPLE or not slots.keys().isdisjoint(("reviewer_id", "reviewer_label"))
+    version, given = None, str(slots.get("mapping_set_version"))
+    with suppress(ValueError):
+        if is_ours:
+            version = "" if given == _UNDECIDED else as_timestamp(datetime.fromisoformat(given))
+        else:
+            version = as_timestamp(datetime.combine(date.fromisoformat(str(slots.get("mapping_date"))), time.max, UTC))
+    is_guess = not (is_reviewed or (is_unspecified and mapping.confidence >= 1))
+    return replace(mapping, is_guess=is_guess, is_ours=is_ours, has_confidence="confidence" in slots, version=version)
 
 
 def _parts(path: Path) -> tuple[dict[str, Any], list[tuple[int, dict[str, str]]]]:

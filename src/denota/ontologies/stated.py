@@ -1,6 +1,6 @@
 """The links that an ontology's own file has to a knowledge base. They stand until a person decides otherwise."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -79,15 +79,14 @@ class StatedLinks:
             shown.append(link)
         return shown
 
-    def overruled(self, links: Iterable[Link], reviews: Mapping[Term, Review]) -> set[Triple]:
+    def overruled(self, links: Iterable[Link]) -> set[Triple]:
         """The statements that must go for the file to say what the links say."""
         gone = set()
         for link in links:
-            review = reviews.get(link.input, Review())
             for at, stated in enumerate(self.of.get(link.source or "", [])):
                 is_replaced = (link.reviewed and (at == 0 or stated.relation == "same")) or stated.entity == link.iri
                 is_kept = stated.is_shown_by(link) or (link.method == STATED and not link.reviewed and not link.close)
-                if review.unlinkable or stated.entity in review.rejected or (is_replaced and not is_kept):
+                if link.unlinkable or stated.entity in link.rejected or (is_replaced and not is_kept):
                     gone.add(stated.triple)
         return gone
 

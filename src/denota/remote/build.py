@@ -95,7 +95,7 @@ class SubsetBuild:
         return files, into
 
     def _add(self, files: list[Path]) -> BuildReport:
-        return add_sources(self._folder, files, completed(BuildOptions, self._options))
+        return add_sources(self._folder, files, completed(BuildOptions, self._options), are_users=False)
 
     def _build(self, opened: Callable[[Journal], Graph], *endpoint: str) -> BuildReport:
         if not self._selects:

@@ -20,7 +20,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from denota import __version__
 from denota.api import KnowledgeBase
 from denota.encoders.models import text_encoder
-from denota.errors import DenotaError, InputError
+from denota.errors import DenotaError, InputError, NotSaved, StaleWrite
 from denota.io.progress import log
 from denota.server.api import reviewing, routes
 from denota.server.forms import explain
@@ -32,6 +32,7 @@ from denota.server.sparql.pool import QueryPool
 from denota.server.state import ServerState
 
 STATIC = Path(__file__).with_name("static")
+_STATUSES: dict[type, int] = {NotSaved: 404, StaleWrite: 409}
 
 
 def create_app(kb: KnowledgeBase, options: ServerOptions, token: str | None) -> ASGIApp:
@@ -94,7 +95,9 @@ def serve(kb: KnowledgeBase, options: ServerOptions, token: str | None, listener
 async def _refusal(_: Request, error: Exception) -> JSONResponse:
     message = explain(error.errors()) if isinstance(error, RequestValidationError) else str(error)
     ours = isinstance(error, DenotaError) and not isinstance(error, InputError)
-    return JSONResponse({"detail": message.encode(errors="replace").decode()}, 500 if ours else 400)
+    return JSONResponse(
+        {"detail": message.encode(errors="replace").decode()}, 500 if ours else _STATUSES.get(type(error), 400)
+    )
 
 
 def _warm_up(kb: KnowledgeBase) -> None:

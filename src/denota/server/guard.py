@@ -13,6 +13,7 @@ from denota.server.options import ServerOptions, is_exposed
 MAX_BODY_MB = 1
 MAX_UPLOAD_MB = 32
 _READING = ("GET", "HEAD", "OPTIONS", "POST")  # No route writes on a POST.
+_TRUSTED = "denota.trusted"
 
 
 class Guard:
@@ -49,8 +50,9 @@ class Guard:
         try:
             self._check_host(headers.get("host", ""))
             foreign = self._check_site(scope, headers)
+            scope[_TRUSTED] = not foreign and self._has_token(headers)
             if scope["method"] not in _READING:
-                self._check_writer(headers, foreign)
+                self._check_writer(scope, foreign)
             _check_length(int(headers.get("content-length", 0)), limit)
         except HTTPException as refusal:
             response = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
@@ -81,18 +83,26 @@ class Guard:
             raise HTTPException(403, f"requests from {origin} are not allowed; start with --allow-origin {origin}")
         return True
 
-    def _check_writer(self, headers: Headers, foreign: bool) -> None:
+    def _check_writer(self, scope: Scope, foreign: bool) -> None:
         options = self._options
         if options["read_only"] or foreign:
             raise HTTPException(
                 403, "this server is read-only" if options["read_only"] else "other sites may only read"
             )
-        if self._token or is_exposed(options):
-            scheme, _, shown = headers.get("authorization", "").partition(" ")
-            if not (
-                self._token and scheme.lower() == "bearer" and compare_digest(shown.encode(), self._token.encode())
-            ):
-                raise HTTPException(401, "writing needs the server's token", {"WWW-Authenticate": "Bearer"})
+        if not is_trusted(scope):
+            raise HTTPException(401, "writing needs the server's token", {"WWW-Authenticate": "Bearer"})
+
+    def _has_token(self, headers: Headers) -> bool:
+        """On a server that needs none, everyone has."""
+        if not self._token:
+            return not is_exposed(self._options)
+        scheme, _, shown = headers.get("authorization", "").partition(" ")
+        return scheme.lower() == "bearer" and compare_digest(shown.encode(), self._token.encode())
+
+
+def is_trusted(scope: Scope) -> bool:
+    """Whether a request may see local paths and tables' other columns."""
+    return scope[_TRUSTED]
 
 
 def _check_length(length: int, megabytes: int) -> None:

@@ -6,7 +6,6 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from denota.api import KnowledgeBase
-from denota.server.api.decisions import Decisions
 from denota.server.limits import Jobs, Limiter
 from denota.server.options import ServerOptions
 
@@ -18,7 +17,7 @@ class ServerState:
     # Each kind of work has threads of its own, so that slow linking holds up neither browsing nor reviews.
     models: Limiter = field(default_factory=lambda: Limiter(3))
     reads: Limiter = field(default_factory=lambda: Limiter(3))
-    decisions: Decisions = field(default_factory=Decisions)
+    writes: Limiter = field(default_factory=lambda: Limiter(1))
     jobs: Jobs = field(default_factory=Jobs)
 
 

@@ -93,7 +93,10 @@ class Bm25(Postings):
         return found, np.bincount(positions, np.concatenate(scores))
 
     @staticmethod
-    def pack_documents(name: str, documents: Iterable[Sequence[str]], k1: float = 1.2, b: float = 0.75) -> Named:
+    def pack_documents(
+        name: str, documents: Iterable[Sequence[str]], k1: float = 1.2, b: float = 0.75, like: Arrays | None = None
+    ) -> Named:
+        """`like` is an index that these documents are to join, whose mean length then counts."""
         counts, lengths = array("i"), array("i")
 
         def distinct_tokens() -> Iterator[Iterable[str]]:
@@ -104,13 +107,15 @@ class Bm25(Postings):
                 yield tally
 
         keys, rows = _flattened(distinct_tokens())
-        relative_lengths = np.asarray(lengths, np.float32) * (len(lengths) / max(sum(lengths), 1))
+        scale = float(like[f"{name}.scale"]) if like else len(lengths) / max(sum(lengths), 1)
+        relative_lengths = np.asarray(lengths, np.float32) * scale
         frequency = np.asarray(counts, np.float32)
         weights = frequency * (k1 + 1) / (frequency + k1 * (1 - b + b * relative_lengths[rows]))
         order = np.lexsort((-weights, keys))
         yield f"{name}.keys", keys[order]
         yield f"{name}.rows", rows[order]
         yield f"{name}.weights", weights[order]
+        yield f"{name}.scale", np.array(scale)
 
 
 def offsets_of(owners: np.ndarray, count: int) -> np.ndarray:

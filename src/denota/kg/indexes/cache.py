@@ -25,7 +25,9 @@ class IndexCache:
     """The indexes of one build."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self._lease = folder, Lease(folder, create=True)
+        self.folder = folder
+        with suppress(OSError):  # A read-only copy may have no indexes.
+            self._lease = Lease(folder, create=True)
         self._open: dict[str, Arrays] = {}
         self._lock, self._prefix = threading.RLock(), ""
 
@@ -43,6 +45,10 @@ class IndexCache:
                 if name not in self._open:
                     self._open[name] = self._load_or_build(name, build)
         return self._open[name]
+
+    def existing(self, name: str) -> Arrays | None:
+        """The arrays of an index, if it has been made."""
+        return self._open.get(name) or _load(self.folder / f"{name}-{LAYOUT}")
 
     def writable_folder(self) -> Path:
         """What a read-only knowledge base lacks is made in the user's cache."""

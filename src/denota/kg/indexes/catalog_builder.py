@@ -57,7 +57,7 @@ def _arrays(store: Store, settings: Settings) -> Named:
     yield "page_kinds", kinds[kept]
     yield from _link_counts(store, settings, stated.iris.take(kept[:entity_count]))
 
-    yield from Strings.pack("namespaces", _namespaces(stated.iris.take(kept[:entity_count])))
+    yield from Strings.pack("namespaces", namespaces(stated.iris.take(kept[:entity_count])))
     next_pages = np.arange(len(kinds), dtype=np.int32)
     next_pages[stated.redirects[:, 0]] = stated.redirects[:, 1]
     yield "next_pages", row_of[next_pages[kept]]
@@ -78,7 +78,7 @@ def _arrays(store: Store, settings: Settings) -> Named:
         ]
     )
     names, name_kinds = _with_kinds(names, kinds, stated.successions[:, 0])
-    owners = row_of[_final_targets(next_pages)[names.pages]]
+    owners = row_of[final_targets(next_pages)[names.pages]]
     order = _ordered(names.texts, owners, name_kinds)
     order = order[kinds[names.pages[order]] != _EXCLUDED]
     yield from packed("names", names.texts, order)
@@ -98,7 +98,7 @@ def _with_kinds(names: Texts, kinds: np.ndarray, replaced: np.ndarray) -> tuple[
     return names, name_kinds.astype(np.int8)
 
 
-def _namespaces(iris: Column) -> list[str]:
+def namespaces(iris: Column) -> list[str]:
     starts = pc.replace_substring_regex(iris, "[^/#:]*$", "").value_counts()
     return starts.field(0).take(order_by(-starts.field(1).to_numpy())[:_NAMESPACES]).to_pylist()
 
@@ -161,7 +161,7 @@ def _inward_counts(store: Store, predicate: NamedNode) -> tuple[Column, np.ndarr
     return column(resources()), np.asarray(counts)
 
 
-def _final_targets(step: np.ndarray) -> np.ndarray:
+def final_targets(step: np.ndarray) -> np.ndarray:
     """Where each page's chain of redirects ends. In a cycle that is some redirect, and so no entity."""
     for _ in range(MAX_REDIRECTS.bit_length() - 1):
         step = step[step]

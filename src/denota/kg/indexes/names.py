@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain, islice
 
 import numpy as np
@@ -64,19 +64,26 @@ def names_in_gloss(gloss: str) -> list[list[str]]:
     return [tokens for tokens in names if 0 < len(tokens) <= 4]
 
 
-def index_names(catalog: Catalog, language: str) -> Named:
+def index_names(catalog: Catalog, language: str, like: Arrays | None = None) -> Named:
     # Each name is cut into words once, and kept packed to spare memory.
     names = progress("Indexing names", "names", items=catalog.names)
-    bare = Strings.of(" ".join(words(split_qualifier(name)[0])) for name in names)
+    bare = Strings.of(" ".join(bare_words(name)) for name in names)
     yield from Postings.pack("by_key", ([name.replace(" ", "") or catalog.names[row]] for row, name in enumerate(bare)))
     yield from Postings.pack("by_notation", (_notation_keys(name, language) for name in catalog.names))
     yield from Postings.pack("by_placeless", map(_placeless_keys, catalog.names))
     counts = Counter(chain.from_iterable(map(str.split, bare)))
-    yield from _index_stems(catalog, _stem_keys(bare, list(counts), language))
+    yield from _index_stems(catalog, _stem_keys(bare, list(counts), language), like)
 
     opening = (names_in_gloss(catalog.gloss_of(entity)) for entity in range(catalog.entity_count))
     yield from Postings.pack("by_gloss_name", ({stem_key(name, language) for name in names} for names in opening))
+    yield from index_spellings(counts)
 
+
+def bare_words(name: str) -> list[str]:
+    return words(split_qualifier(name)[0])
+
+
+def index_spellings(counts: Mapping[str, int]) -> Named:
     known = sorted(word for word in counts if len(word) in _SPELLING_LENGTHS and word.isalpha())
     yield from Strings.pack("words", known)
     yield "word_counts", np.array([counts[word] for word in known], np.int32)
@@ -99,7 +106,7 @@ def _stem_keys(bare: Strings, vocabulary: list[str], language: str) -> Strings:
     return Strings.of(" ".join(sorted([stem_of[word] for word in name.split()])) for name in bare)
 
 
-def _index_stems(catalog: Catalog, keys: Strings) -> Named:
+def _index_stems(catalog: Catalog, keys: Strings, like: Arrays | None) -> Named:
     def by_entity() -> Iterator[list[str]]:
         remaining = iter(keys)
         return (list(islice(remaining, count)) for count in np.diff(catalog.name_offsets).tolist())
@@ -107,7 +114,7 @@ def _index_stems(catalog: Catalog, keys: Strings) -> Named:
     yield from Postings.pack("by_stems", ([key] if key else [] for key in keys))
     yield from Strings.pack("stems", ("\n".join(own[:_NAMES_KEPT]) for own in by_entity()))
     # Many names with a word are evidence for an entity, not padding, so length counts for little.
-    yield from Bm25.pack_documents("by_word", (" ".join(own).split() for own in by_entity()), k1=3, b=0.4)
+    yield from Bm25.pack_documents("by_word", (" ".join(own).split() for own in by_entity()), k1=3, b=0.4, like=like)
 
 
 def _deletions(word: str) -> set[str]:
@@ -146,12 +153,12 @@ def index_completions(catalog: Catalog) -> Named:
 _NAMES_IN_A_DOCUMENT = 12
 
 
-def index_entity_words(catalog: Catalog, language: str) -> Named:
+def index_entity_words(catalog: Catalog, language: str, like: Arrays | None = None) -> Named:
     entities = progress("Indexing glosses", "entities", items=range(catalog.entity_count))
     texts = (" ".join(catalog.names_of(e, _NAMES_IN_A_DOCUMENT) + catalog.glosses_of(e)) for e in entities)
-    return Bm25.pack_documents("words", (stems(words(text), language) for text in texts))
+    return Bm25.pack_documents("words", (stems(words(text), language) for text in texts), like=like)
 
 
-def index_gloss_words(catalog: Catalog, language: str) -> Named:
+def index_gloss_words(catalog: Catalog, language: str, like: Arrays | None = None) -> Named:
     glosses = progress("Indexing glosses", "glosses", items=catalog.glosses)
-    return Bm25.pack_documents("words", (stems(words(gloss), language) for gloss in glosses))
+    return Bm25.pack_documents("words", (stems(words(gloss), language) for gloss in glosses), like=like)

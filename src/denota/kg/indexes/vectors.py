@@ -15,6 +15,7 @@ from denota.kg.indexes.catalog import Catalog
 
 if TYPE_CHECKING:
     from denota.encoders.static import StaticEncoder
+    from denota.kg.indexes.renumbering import Renumbering
 
 EXACT_UP_TO = 200_000
 PROBES = 160
@@ -27,7 +28,7 @@ class VectorIndex:
             import faiss  # Only when needed: on macOS, faiss and torch can crash in one process.
 
             self._mapped = arrays["faiss"]  # faiss reads the vectors in place, so this must outlive its index.
-            reader = faiss.ZeroCopyIOReader(faiss.swig_ptr(self._mapped), len(self._mapped))  # type: ignore[attr-defined]
+            reader = faiss.ZeroCopyIOReader(faiss.swig_ptr(self._mapped), len(self._mapped))
             self._faiss = faiss.read_index(reader)
 
     def nearest(self, queries: np.ndarray, count: int, probes: int = PROBES) -> list[np.ndarray]:
@@ -58,9 +59,30 @@ def index_vectors(count: int, vectors_of: Callable[[Sequence[int]], np.ndarray])
     del sample
     for rows in batches(progress("Clustering vectors", "vectors", items=range(count)), 10_000):
         index.add(vectors_of(rows))
+    yield "faiss", _written(index)
+
+
+def _renumbered(stored: np.ndarray, new_rows: np.ndarray, added_rows: np.ndarray, added: np.ndarray) -> np.ndarray:
+    """A faiss index with other row numbers, less those that are -1, and with more vectors in the same clusters."""
+    import faiss
+
+    library: Any = faiss
+    index = library.deserialize_index(stored)
+    index.remove_ids(np.flatnonzero(new_rows < 0))
+    for cluster in range(index.nlist):
+        if size := index.invlists.list_size(cluster):
+            rows = library.rev_swig_ptr(index.invlists.get_ids(cluster), size)
+            rows[:] = new_rows[rows]
+    index.add_with_ids(added, added_rows.astype(np.int64))
+    return _written(index)
+
+
+def _written(index: Any) -> np.ndarray:
+    import faiss
+
     written = io.BytesIO()  # `serialize_index` would hold two more copies.
-    faiss.write_index(index, faiss.PyCallbackIOWriter(written.write))  # type: ignore[attr-defined]
-    yield "faiss", np.frombuffer(written.getbuffer(), np.uint8)
+    faiss.write_index(index, faiss.PyCallbackIOWriter(written.write))
+    return np.frombuffer(written.getbuffer(), np.uint8)
 
 
 _NAMES = 6
@@ -79,14 +101,30 @@ class StaticEmbeddings:
 
 
 def index_static_embeddings(catalog: Catalog, encoder: StaticEncoder) -> Named:
+    yield from _summarised(steps := _steps(catalog, encoder))
+    yield from index_vectors(len(steps), lambda entities: _vectors(steps, entities))
+
+
+def patch_static_embeddings(old: Arrays, extra: Catalog, entities: Renumbering, encoder: StaticEncoder) -> Named:
+    yield from _summarised(steps := entities.merged(old["steps"], _steps(extra, encoder)))
+    if "faiss" in old and len(steps) > EXACT_UP_TO:
+        yield "faiss", _renumbered(old["faiss"], entities.old, entities.added, _vectors(steps, entities.added))
+    else:
+        yield from index_vectors(len(steps), lambda rows: _vectors(steps, rows))
+
+
+def _summarised(steps: np.ndarray) -> Named:
+    yield "steps", steps
+    yield "centre", _vectors(steps, range(0, len(steps), len(steps) // 20_000 + 1)).mean(0)
+
+
+def _steps(catalog: Catalog, encoder: StaticEncoder) -> np.ndarray:
     steps = np.empty((catalog.entity_count, encoder.encode([""]).shape[1]), np.int8)
     for entities in batches(progress("Embedding entities", "entities", items=range(catalog.entity_count)), 50_000):
         glosses = encoder.encode([f"{catalog.labels[e]} {catalog.gloss_of(e)[:_GLOSS_CHARACTERS]}" for e in entities])
         vectors = glosses + _NAMES_WEIGHT * encoder.encode([" ".join(catalog.names_of(e, _NAMES)) for e in entities])
         steps[entities] = np.rint(vectors * 127 / np.abs(vectors).max(1, keepdims=True).clip(1e-9))
-    yield "steps", steps
-    yield "centre", _vectors(steps, range(0, len(steps), len(steps) // 20_000 + 1)).mean(0)
-    yield from index_vectors(len(steps), lambda entities: _vectors(steps, entities))
+    return steps
 
 
 def _vectors(steps: np.ndarray, entities: Sequence[int] | np.ndarray) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""What users save: links, tags and reviews."""
+"""What users save: lists and batches, and decisions on their rows. SQLite holds them, and the store shows them."""

@@ -1,71 +1,101 @@
-"""People's decisions on links and tags. They have a graph of their own, so linking again leaves them alone."""
+"""What a person says of a row, and the history of who said what."""
 
-from collections.abc import Iterator, Mapping
+import json
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any, Self
 
-from pyoxigraph import Literal, NamedNode, Store, Triple
-
-from denota.kg.entities import label_of
-from denota.kg.indexes.catalog import Catalog
-from denota.kg.iris import DN, OURS, RDF, mint
-from denota.kg.store.graphs import put_graph
-from denota.queries import select
-from denota.records import Link, Relation, Tag
+from denota.kg.saved.items import Address, Item, follow
+from denota.records import Relation
 
 
 @dataclass(frozen=True)
 class Review:
-    """A decision on one term, or on one text and picture. An empty one takes an earlier decision back."""
+    """What is said of one term, or of one text and picture. An empty one takes all that back."""
 
     accepted: str | None = None
     relation: Relation = "same"
     rejected: frozenset[str] = frozenset()
     unlinkable: bool = False  # Nothing in the knowledge base fits.
 
-    def applied_to(self, link: Link, catalog: Catalog) -> Link:
-        if self.accepted:
-            label = label_of(catalog, self.accepted)
-            decided = replace(link, iri=self.accepted, label=label, relation=self.relation, confidence=1.0)
-            return replace(decided, evidence="accepted in review", reviewed=True, close=False)
-        if self.unlinkable or link.iri in self.rejected:
-            undone = replace(link, iri=None, label=None, relation=None, confidence=0.0, close=False)
-            return replace(undone, evidence="rejected in review", reviewed=True)
-        return link
-
-    def applied_to_tag(self, tag: Tag, catalog: Catalog) -> Tag:
-        if self.accepted:
-            label = label_of(catalog, self.accepted)
-            return replace(tag, iri=self.accepted, label=label, confidence=1.0, problem=None, reviewed=True)
-        if self.unlinkable or tag.iri in self.rejected:
-            return replace(tag, iri=None, label=None, confidence=0.0, problem="rejected in review", reviewed=True)
-        return tag
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"rejected": sorted(self.rejected)}
 
 
-def read_reviews(store: Store, name: str, kind: str = "reviews") -> dict[NamedNode, Review]:
-    """The decisions on a list, by the IRI of the term. `kind` keeps those on a batch of the same name apart."""
-    reviews: dict[NamedNode, Review] = {}
-    for term, entity, relation, rejected, unlinkable in select(store, "saved/reviews", graph=mint(kind, name)):
-        review = reviews.get(term) or Review(unlinkable=unlinkable is not None)
-        if entity:
-            review = replace(review, accepted=entity.value, relation=relation.value)
-        reviews[term] = replace(review, rejected=review.rejected | {rejected.value}) if rejected else review
-    return reviews
+NO_REVIEW = Review()
 
 
-def write_reviews(store: Store, name: str, reviews: Mapping[NamedNode, Review], kind: str = "reviews") -> None:
-    """Record decisions, each in place of any earlier one on its term."""
-    merged = read_reviews(store, name, kind) | dict(reviews)
-    triples = (t for term, review in merged.items() if review != Review() for t in _statements(term, review))
-    put_graph(store, mint(kind, name), triples)
+@dataclass(frozen=True)
+class Decision:
+    """A review with its author and time, and with what it takes to tell later whether it still applies."""
+
+    id: str
+    item: Item
+    review: Review = NO_REVIEW
+    author: str = ""
+    time: str = ""  # Empty for those of format 1.
+    origin: str = ""  # The file or list that it was taken from.
+    undoes: str | None = None
+    overruled: str | None = None  # The entity that the machine had chosen instead.
+    label: str | None = ""  # Of the accepted entity. None where that was never one of the knowledge base.
+    namesakes: tuple[str, ...] | None = None  # The entities that had the term as a name when nothing fitted.
+
+    def to_json(self) -> str:
+        return json.dumps(vars(self) | {"review": self.review.to_dict()}, ensure_ascii=False)
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        fields = json.loads(text)
+        review, namesakes = fields["review"], fields["namesakes"]
+        fields["review"] = Review(**review | {"rejected": frozenset(review["rejected"])})
+        return cls(
+            **fields | {"item": as_item(fields["item"]), "namesakes": None if namesakes is None else tuple(namesakes)}
+        )
 
 
-def _statements(term: NamedNode, review: Review) -> Iterator[Triple]:
-    node = NamedNode(term.value.replace(OURS, f"{OURS}review:", 1))
-    yield Triple(node, RDF.type, DN.Review)
-    yield Triple(node, DN.about, term)
-    if review.accepted:
-        yield Triple(node, DN.accepted, NamedNode(review.accepted))
-        yield Triple(node, DN.relation, Literal(review.relation))
-    if review.unlinkable:
-        yield Triple(node, DN.unlinkable, Literal(True))
-    yield from (Triple(node, DN.rejected, NamedNode(iri)) for iri in review.rejected)
+def as_item(fields: list[Any]) -> Item:
+    return Item._make(tuple(field) if isinstance(field, list) else field for field in fields)
+
+
+class History:
+    """Decisions in the order of their times. On each row, the latest that was not undone stands."""
+
+    def __init__(self, decisions: Iterable[Decision] = ()) -> None:
+        # Of two with one time, that on a single row counts, or else the one that was here first.
+        self.decisions = sorted(decisions, key=_recency, reverse=True)[::-1]
+        self.undone = {decision.undoes for decision in self.decisions}
+        self.standing = {d.item.address: d for d in self.decisions if not (d.undoes or d.id in self.undone)}
+        self._by_address: dict[Address, list[Decision]] = {}
+        for decision in self.decisions:
+            self._by_address.setdefault(decision.item.address, []).append(decision)
+
+    def standing_on(self, item: Item) -> Decision | None:
+        found = (self.standing[address] for address in _addresses(item) if address in self.standing)
+        return max(found, key=_recency, default=None)
+
+    def on(self, item: Item) -> list[Decision]:
+        return sorted((d for address in _addresses(item) for d in self._by_address.get(address, ())), key=_recency)
+
+    def version(self, item: Item | None = None) -> str:
+        """The time of the last change to a row, or to any."""
+        decisions = self.decisions if item is None else self.on(item)
+        return decisions[-1].time if decisions else ""
+
+    def following(self, items: Iterable[Item], earlier: Iterable[Address] = ()) -> History:
+        """With the decisions on edited rows moved to what those are now. A row that was there `earlier` is no edit."""
+        now = {item.address: item for item in items}
+        present = {address for item in now.values() for address in _addresses(item)}
+        if not (lost := [some[-1].item for address, some in self._by_address.items() if address not in present]):
+            return self
+        taken = {*earlier, *self._by_address}
+        moves = follow(lost, (item for address, item in now.items() if address not in taken))
+        moves = {address: item for address, item in moves.items() if item.address not in self._by_address}
+        return History(replace(d, item=moves.get(d.item.address, d.item)) for d in reversed(self.decisions))
+
+
+def _addresses(item: Item) -> set[Address]:
+    return {item.address, (item.key, "")}
+
+
+def _recency(decision: Decision) -> tuple[str, bool]:
+    return decision.time, bool(decision.item.variant)

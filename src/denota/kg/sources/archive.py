@@ -6,8 +6,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
-from pyoxigraph import DefaultGraph, NamedNode, Quad, RdfFormat, Store, parse, serialize
+from pyoxigraph import BlankNode, DefaultGraph, NamedNode, Quad, RdfFormat, Store, parse, serialize
 from xopen import xopen
 
 from denota.errors import InputError
@@ -24,6 +25,7 @@ from denota.kg.sources.visualsem import is_mmet, is_visualsem, read_mmet, read_v
 from denota.kg.store.manifest import Source
 
 _OWN_FILE = r"([0-9a-f]{16}|partial)\.(nq\.zst|skipped\.jsonl)"
+_NAMED_BLANK_NODES_UP_TO = 20_000  # Triples. Such a source can be taken out of the store again without a rebuild.
 
 Reader = Callable[[Ingest], Iterator[Quad]]
 
@@ -57,14 +59,16 @@ def _is_kept(file: Path, source: Path, knowledge_base: Path) -> bool:
     return file.resolve().is_relative_to(knowledge_base.resolve())
 
 
-def ingest_source(ingest: Ingest, known: Sequence[Source]) -> Source | None:
-    """Read a source into a copy, unless the knowledge base already has the same statements."""
+def ingest_source(ingest: Ingest, known: Sequence[Source]) -> Source:
+    """Read a source into a copy, unless one of the `known` has the same statements."""
     path, file_hash = ingest.path, None
     if path.is_file():
+        # Settings that change what is read from the file count as part of it.
+        settings = "".join([*ingest.settings.profile.get("picture", ()), ingest.id_scope or ""]).encode()
         with path.open("rb") as file:
-            file_hash = hashlib.file_digest(file, "sha256").hexdigest()
-        if any(source.file_hash == file_hash for source in known):
-            return None
+            file_hash = hashlib.file_digest(file, lambda: hashlib.sha256(settings)).hexdigest()
+        if same := next((source for source in known if source.file_hash == file_hash), None):
+            return same
     quads = _with_default_graph(_reader(path)(ingest))
     identifier, triples = write_copy(ingest.knowledge_base, quads, f"Reading {path.name}")
     if not triples:
@@ -72,23 +76,47 @@ def ingest_source(ingest: Ingest, known: Sequence[Source]) -> Source | None:
             f"; the first problem is at {ingest.skipped[0].place}: {ingest.skipped[0].reason}" if ingest.skipped else ""
         )
         raise InputError(f"{path}: nothing in it could be used{cause}")
-    if any(source.id == identifier for source in known):
-        return None
-    name = path.resolve().name if path.is_dir() else path.name
+    if same := next((source for source in known if source.id == identifier), None):
+        return same
+    name = source_name(path)
     keep_skipped(ingest.knowledge_base, identifier, [replace(item, source=name) for item in ingest.skipped])
     file_hash = None if ingest.wants_pictures else file_hash
-    return Source(identifier, name, identifier, triples, len(ingest.skipped), file_hash)
+    return Source(identifier, name, identifier, triples, len(ingest.skipped), file_hash, id_scope=ingest.id_scope)
+
+
+def source_name(path: Path) -> str:
+    return path.resolve().name if path.is_dir() else path.name
 
 
 def load_copy(folder: Path, source: Source, store: Store) -> None:
-    with xopen(_copy_file(folder, source.copy), "rb", threads=0) as file:
+    if source.triples <= _NAMED_BLANK_NODES_UP_TO and any(b"_:" in line for line in copy_lines(folder, source)):
+        store.bulk_extend(quads_apart(folder, source))
+        return
+    with xopen(copy_file(folder, source.copy), "rb", threads=0) as file:
         store.bulk_load(file, RdfFormat.N_QUADS, lenient=True)  # It was validated when it was taken in.
+
+
+def quads_apart(folder: Path, source: Source) -> Iterator[Quad]:
+    """Each source numbers its blank nodes from 0, and among other sources they must stay apart."""
+
+    def apart(term: Any) -> Any:
+        return BlankNode(f"s{source.id}{term.value}") if isinstance(term, BlankNode) else term
+
+    return (Quad(*map(apart, quad)) if "_:" in str(quad) else quad for quad in copy_quads(folder, source))
+
+
+def copy_lines(folder: Path, source: Source) -> Iterator[bytes]:
+    with xopen(copy_file(folder, source.copy), "rb", threads=0) as file:
+        rest = b""
+        while block := file.read(2**22):  # Several times quicker than reading line by line.
+            *lines, rest = (rest + block).split(b"\n")
+            yield from lines
 
 
 def is_whole(folder: Path, source: Source) -> bool:
     """A copy is named after a hash of its statements."""
     try:
-        with xopen(_copy_file(folder, source.copy), "rb", threads=0) as file:
+        with xopen(copy_file(folder, source.copy), "rb", threads=0) as file:
             return hashlib.file_digest(file, "sha256").hexdigest().startswith(source.copy)  # type: ignore[call-overload]
     except Exception:  # The decompressor has errors of its own.
         return False
@@ -96,12 +124,18 @@ def is_whole(folder: Path, source: Source) -> bool:
 
 def without_entities(folder: Path, source: Source, entities: set[NamedNode]) -> Source:
     """The source without every statement about or pointing at `entities`, and without pictures that only they had."""
+    spellings = [str(entity).encode() for entity in entities]
+    if len(spellings) <= 10 and not any(
+        spelling in line for line in copy_lines(folder, source) for spelling in spellings
+    ):
+        return source
     pictures = [quad for quad in copy_quads(folder, source) if quad.predicate == DN.picture]
     still_used = {quad.object for quad in pictures if quad.subject not in entities}
     gone = entities | ({quad.object for quad in pictures} - still_used)
     kept = (quad for quad in copy_quads(folder, source) if quad.subject not in gone and quad.object not in gone)
     copy, triples = write_copy(folder, kept, f"Rewriting {source.name}")
-    return replace(source, copy=copy, triples=triples)
+    without = tuple(sorted({*source.without, *(entity.value for entity in entities)}))
+    return source if copy == source.copy else replace(source, copy=copy, triples=triples, without=without)
 
 
 def keep_skipped(folder: Path, identifier: str, skipped: Sequence[Skipped]) -> None:
@@ -115,8 +149,12 @@ def skipped_in(folder: Path, source: Source) -> list[Skipped]:
     return [Skipped(**json.loads(line)) for line in lines]
 
 
+def files_of(folder: Path, source: Source) -> list[Path]:
+    return [copy_file(folder, source.copy), *[_skipped_file(folder, source.id)] * bool(source.skipped)]
+
+
 def sweep_copies(folder: Path, sources: Sequence[Source]) -> None:
-    needed = {_copy_file(folder, s.copy) for s in sources} | {_skipped_file(folder, s.id) for s in sources}
+    needed = {file for source in sources for file in files_of(folder, source)}
     for file in set(own_entries(folder / "sources", _OWN_FILE)) - needed:
         file.unlink()
 
@@ -144,7 +182,7 @@ def _with_default_graph(quads: Iterable[Quad]) -> Iterator[Quad]:
 
 def write_copy(folder: Path, quads: Iterable[Quad], what: str) -> tuple[str, int]:
     """The copy's name, and how many triples its default graph has."""
-    scratch = _copy_file(folder, "partial")
+    scratch = copy_file(folder, "partial")
     scratch.parent.mkdir(exist_ok=True)
     digest, count = hashlib.sha256(), 0
     with xopen(scratch, "wb", compresslevel=3, threads=0) as file, progress(what, "triples") as bar:
@@ -157,16 +195,16 @@ def write_copy(folder: Path, quads: Iterable[Quad], what: str) -> tuple[str, int
             bar.update(triples)
     identifier = digest.hexdigest()[:16]
     make_durable(scratch)
-    scratch.replace(_copy_file(folder, identifier))
+    scratch.replace(copy_file(folder, identifier))
     return identifier, count
 
 
 def copy_quads(folder: Path, source: Source) -> Iterator[Quad]:
-    with xopen(_copy_file(folder, source.copy), "rb", threads=0) as file:
+    with xopen(copy_file(folder, source.copy), "rb", threads=0) as file:
         yield from parse(file, RdfFormat.N_QUADS, lenient=True)
 
 
-def _copy_file(folder: Path, name: str) -> Path:
+def copy_file(folder: Path, name: str) -> Path:
     return folder / "sources" / f"{name}.nq.zst"
 
 

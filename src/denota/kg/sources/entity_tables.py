@@ -27,10 +27,10 @@ _NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d{1,18})?")
 _OF_PICTURES = (DN.picture, FOAF.depiction)
 
 
-def entity_iri(identifier: str) -> NamedNode:
-    """An IRI stands for itself. Any other id gives the same IRI in every source, so that sources can meet."""
+def entity_iri(identifier: str, *scope: str) -> NamedNode:
+    """An IRI stands for itself. Any other id gives the same IRI in every source of one `scope`."""
     iri = as_iri(identifier)
-    return NamedNode(iri) if iri else mint("entity", identifier.strip().replace(" ", "_"))
+    return NamedNode(iri) if iri else mint("entity", *scope, identifier.strip().replace(" ", "_"))
 
 
 class _Ids:
@@ -124,7 +124,8 @@ def _statements(ingest: Ingest, row: Row, columns: dict[str, list[str]], ids: _I
     if not identifiers:
         ingest.skip(f"line {row.line}", "neither an id nor a name")
         return
-    entity = entity_iri(identifiers[0])
+    scope = [ingest.id_scope] if ingest.id_scope else []
+    entity = entity_iri(identifiers[0], *scope)
     yield Quad(entity, RDF.type, SKOS.Concept)
     texts = {
         SKOS.prefLabel: values("name")[:1],
@@ -134,7 +135,7 @@ def _statements(ingest: Ingest, row: Row, columns: dict[str, list[str]], ids: _I
     for predicate, written in texts.items():
         yield from (Quad(entity, predicate, Literal(text)) for text in written)
     for parent in values("broader", "|\n"):
-        yield Quad(entity, SKOS.broader, entity_iri(ids.spelling(parent)))
+        yield Quad(entity, SKOS.broader, entity_iri(ids.spelling(parent), *scope))
     for picture in values("pictures", "|;\n"):
         if "://" in picture:
             ingest.skip(f"line {row.line}", f"{picture} is not downloaded; give a file beside the table")

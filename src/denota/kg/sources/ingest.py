@@ -10,7 +10,7 @@ from urllib.parse import quote
 from pyoxigraph import Literal, NamedNode, Quad
 
 from denota.errors import InputError
-from denota.io.files import write_atomically
+from denota.io.files import PARTIAL, own_entries, write_atomically
 from denota.io.pictures import decode, picture_bytes, suffix_of
 from denota.kg.iris import DN, FOAF, OURS, RDF, mint
 from denota.kg.settings import Settings
@@ -30,16 +30,30 @@ def picture_key(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
 
 
-def keep_picture(folder: Path, subfolder: str, content: bytes) -> tuple[NamedNode, list[Quad]]:
-    """Copy a picture into the knowledge base, under a name made from its content, and describe it."""
+def is_picture_of(key: str, content: bytes) -> bool:
+    """It is named by its hash, or by that of its original if a dump has taken out its metadata."""
+    return picture_key(content) == key or key.encode() in content
+
+
+def picture_file(subfolder: str, content: bytes) -> str:
+    """Where a picture is kept in a knowledge base, under a name made from its content."""
     key = picture_key(content)
     decode(content, at_least=32)
-    file = f"{subfolder}/{key[:2]}/{key}{suffix_of(content)}"
+    return f"{subfolder}/{key[:2]}/{key}{suffix_of(content)}"
+
+
+def keep_picture(folder: Path, file: str, content: bytes) -> None:
     if not (folder / file).exists():
         (folder / file).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(folder / file, content)
-    picture = mint("picture", key)
-    return picture, [Quad(picture, RDF.type, DN.Picture), Quad(picture, DN.file, Literal(file))]
+
+
+def sweep_pictures(folder: Path, used: set[Path]) -> None:
+    for subfolder in own_entries(folder, "[0-9a-f]{2}"):
+        for file in set(own_entries(subfolder, rf"{subfolder.name}[0-9a-f]{{30}}\.[a-z]{{3,4}}({PARTIAL})?")) - used:
+            # Other tools name pictures by a hash too, but not by ours.
+            if file.suffix == ".partial" or is_picture_of(file.stem, file.read_bytes()):
+                file.unlink()
 
 
 @dataclass
@@ -48,6 +62,7 @@ class Ingest:
     knowledge_base: Path
     settings: Settings
     picture_folders: Sequence[Path]  # Pictures may come from below these, and are looked for in this order.
+    id_scope: str | None = None  # Set where a table's ids mean nothing outside it.
     skipped: list[Skipped] = field(default_factory=list)
     wants_pictures: bool = False
 
@@ -59,11 +74,14 @@ class Ingest:
         self.wants_pictures = True
         try:
             folder, found = self._locate(file)
-            picture, description = keep_picture(self.knowledge_base, "pictures", picture_bytes(found))
+            kept = picture_file("pictures", content := picture_bytes(found))
         except InputError as error:
             self.skip(f"picture {file}", str(error))
             return
-        yield from description
+        keep_picture(self.knowledge_base, kept, content)
+        picture = mint("picture", Path(kept).stem)
+        yield Quad(picture, RDF.type, DN.Picture)
+        yield Quad(picture, DN.file, Literal(kept))
         yield Quad(picture, DN.origin, local_iri(quote(os.fsencode(found.relative_to(folder).as_posix()))))
         yield Quad(entity, DN.picture, picture)
         yield Quad(entity, predicate, picture)

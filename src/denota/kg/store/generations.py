@@ -19,8 +19,8 @@ from typing import BinaryIO
 import portalocker
 from pyoxigraph import Store
 
-from denota.errors import KnowledgeBaseError
-from denota.io.files import PARTIAL, exclusive, own_entries
+from denota.errors import FORKED, KnowledgeBaseError
+from denota.io.files import PARTIAL, exclusive, make_durable, own_entries
 from denota.kg.store.manifest import FILE_NAME, Manifest
 
 GONE = r"(\.[0-9a-f]{8}\.gone)*"  # How the name of a folder that is being deleted ends.
@@ -62,33 +62,68 @@ class Generation:
             self.manifest = Manifest.read(folder)
             try:
                 self._lease = Lease(folder / "generations" / self.manifest.generation)
-                self.store = Store.read_only(str(self._lease.folder / "store"))
+                self.store = Store.read_only(str(self.path))
                 return
             except (OSError, RuntimeError) as error:
                 if Manifest.read(folder) == self.manifest:  # Otherwise a writer has just moved on: look again.
-                    raise KnowledgeBaseError(f"{folder}: the store cannot be opened ({error})") from error
+                    raise KnowledgeBaseError(
+                        f"{folder}: the store cannot be opened ({error}); run `denota check --kb {folder}`"
+                    ) from error
+
+    @property
+    def path(self) -> Path:
+        return self._lease.folder / "store"
+
+    def copy_to(self, folder: Path) -> None:
+        """Into another knowledge base's folder, sharing no file with this one."""
+        target = folder / "generations" / self.manifest.generation
+        clone_store(self.path, target / "store", may_link=False)
+        for marker in ("in-use", "published"):
+            (target / marker).touch()
+
+
+def clone_store(source: Path, target: Path, *, may_link: bool = True) -> None:
+    """Of a store that nobody writes to. Its tables never change, so they are hard links where the disk has those."""
+    target.mkdir(parents=True)
+    for file in (file for file in source.iterdir() if not file.name.startswith(("LOG", "LOCK"))):
+        if may_link and file.suffix == ".sst":
+            with suppress(OSError):
+                os.link(file, target / file.name)
+                continue
+        shutil.copyfile(file, target / file.name)
+        make_durable(target / file.name)
+
+
+_writers: set[int] = set()  # The processes that have opened a store for writing, which a forked one inherits.
+
+
+def open_for_writing(path: Path) -> Store:
+    if _writers - {os.getpid()}:  # It would wait for ever for RocksDB's threads, which a fork leaves behind.
+        raise KnowledgeBaseError(FORKED)
+    _writers.add(os.getpid())
+    return Store(str(path))
 
 
 class Draft:
     """A generation being written, which no reader sees until it is published."""
 
-    def __init__(self, folder: Path, base: Store | None = None) -> None:
+    def __init__(self, folder: Path, base: Generation | None = None) -> None:
         """Start from `base`, or empty. The caller holds `switch_lock`."""
         self.folder, self.lease = folder, new_lease(folder, "generations")
-        self._path = self.lease.folder
+        self._path, self.manifest = self.lease.folder, base.manifest if base else Manifest()
         try:
             if base is not None:
-                base.backup(str(self._path / "store"))
-            self.store = Store(str(self._path / "store"))
+                clone_store(base.path, self._path / "store")
+            self.store = open_for_writing(self._path / "store")
         except BaseException:
             self.close()
             raise
 
-    def publish(self, manifest: Manifest) -> None:
+    def publish(self) -> None:
         """Make this the current generation. The caller holds `switch_lock`, and no other reference to the store."""
-        self.store.flush()  # A read-only handle, and so the next backup, sees only what was flushed.
+        self.store.flush()  # A read-only handle, and so the next draft, sees only what was flushed.
         del self.store
-        replace(manifest, generation=self._path.name).write(self.folder)
+        replace(self.manifest, generation=self._path.name).write(self.folder)
         (self._path / "published").touch()  # Tells a lost manifest from a first build that never finished.
 
     def close(self) -> None:
@@ -115,10 +150,10 @@ def small_write(folder: Path) -> Iterator[Draft]:
     with switch_lock(folder):
         sweep(folder)
         current = Generation(folder)
-        draft = Draft(folder, current.store)
+        draft = Draft(folder, current)
         try:
             yield draft
-            draft.publish(current.manifest)
+            draft.publish()
         finally:
             draft.close()
 
@@ -130,6 +165,11 @@ def sweep(folder: Path) -> None:
             _delete_unless_current(old)
     for unfinished in own_entries(folder, FILE_NAME + PARTIAL):
         unfinished.unlink()
+
+
+def is_older_build_in_use(folder: Path, manifest: Manifest) -> bool:
+    """After a sweep, whether somebody holds a snapshot that may need other sources and pictures than the current."""
+    return any(held.name != manifest.content for held in own_entries(folder / "indexes", "[0-9a-f]{16}"))
 
 
 def delete_unless_leased(old: Path, needed: Callable[[], bool] = lambda: False) -> None:

@@ -8,10 +8,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from pyoxigraph import DefaultGraph, NamedNode, Quad, Store, Triple
 
 from denota.kg.iris import OURS, mint
+from denota.kg.store.generations import clone_store, open_for_writing
 
 # Triples that a source states as well as a user's graph. Being here too keeps them when that graph is replaced.
 _ALSO_IN_SOURCES = mint("graph", "also-in-sources")
@@ -55,23 +57,49 @@ def user_graphs(store: Store) -> list[NamedNode]:
     return sorted((g for g in named if g.value.startswith(OURS) and g != _ALSO_IN_SOURCES), key=str)
 
 
+def source_triples(store: Store, subject: Any, value: Any) -> list[Triple]:
+    """What the sources say of a node, or what they have that points at one."""
+    stated, saved, also = [], set[Triple](), set[Triple]()
+    for quad in store.quads_for_pattern(subject, None, value):
+        if not isinstance(graph := quad.graph_name, NamedNode):
+            stated.append(quad.triple)
+        elif graph.value.startswith(OURS):
+            (also if graph == _ALSO_IN_SOURCES else saved).add(quad.triple)
+    return [triple for triple in stated if triple not in saved or triple in also] if saved else stated
+
+
+def change_sources(store: Store, added: Iterable[Quad], removed: Iterable[Quad]) -> None:
+    """What users have saved stays, also where a source said the same."""
+
+    def is_saved(quad: Quad) -> bool:
+        graphs = _graphs_of(store, quad.triple) if quad.graph_name == DefaultGraph() else ()
+        return any(isinstance(g, NamedNode) and g.value.startswith(OURS) and g != _ALSO_IN_SOURCES for g in graphs)
+
+    named = set()
+    for quad in removed:
+        if quad.graph_name == DefaultGraph():
+            store.remove(_in(_ALSO_IN_SOURCES, quad.triple))
+        else:
+            named.add(quad.graph_name)
+        if not is_saved(quad):
+            store.remove(quad)
+    for graph in (graph for graph in named if not any(store.quads_for_pattern(None, None, None, graph))):
+        store.remove_graph(graph)
+    store.extend([_in(_ALSO_IN_SOURCES, quad.triple) if is_saved(quad) else quad for quad in added])
+
+
 @contextmanager
-def sources_only(store: Store, scratch_in: Path) -> Iterator[Store]:
-    """The store as its build saw it, before anything that users have saved."""
+def sources_only(store: Store, path: Path, scratch_in: Path) -> Iterator[Store]:
+    """The store at `path` as its build saw it, before anything that users have saved."""
     if not user_graphs(store):
         yield store
         return
     with TemporaryDirectory(dir=scratch_in, ignore_cleanup_errors=True) as scratch:
-        store.backup(Path(scratch) / "store")
-        copy = Store(Path(scratch) / "store")
+        clone_store(path, Path(scratch) / "store")
+        copy = open_for_writing(Path(scratch) / "store")
         for graph in user_graphs(copy):
             put_graph(copy, graph, [])
         yield copy
-
-
-def copy_user_graphs(source: Store, target: Store) -> None:
-    for graph in user_graphs(source):
-        put_graph(target, graph, graph_triples(source, graph))
 
 
 def _in(graph: NamedNode | DefaultGraph, triple: Triple) -> Quad:

@@ -8,7 +8,7 @@ from denota.errors import KnowledgeBaseError
 from denota.io.files import write_atomically
 from denota.kg.settings import Settings
 
-FORMAT = 1
+FORMAT = 2
 FILE_NAME = "denota.json"
 
 
@@ -22,6 +22,12 @@ class Source:
     triples: int
     skipped: int
     file_hash: str | None  # Set where the bytes of the file alone decide its statements.
+    path: str | None = None  # Where it was, from the knowledge base's folder. The file there replaces it.
+    id_scope: str | None = None  # What stands before its ids, where they are its own.
+    without: tuple[str, ...] = ()  # The entities that were removed from it.
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "without", tuple(self.without))  # JSON gives a list.
 
 
 @dataclass(frozen=True)
@@ -30,13 +36,15 @@ class Manifest:
     content: str = ""  # Changes with every build, and names the derived indexes.
     settings: Settings = field(default_factory=Settings)
     sources: tuple[Source, ...] = ()
+    projected: int = 0  # The revision of `saved.sqlite` that the store shows.
+    format: int = FORMAT
 
     @classmethod
     def read(cls, folder: Path) -> Manifest:
         path = folder / FILE_NAME
         try:
             fields = json.loads(path.read_bytes())
-            if (version := fields.pop("format")) > FORMAT:
+            if (version := fields["format"]) > FORMAT:
                 raise KnowledgeBaseError(
                     f"{folder} has format {version}, and this denota reads up to format {FORMAT}; upgrade denota"
                 )
@@ -50,4 +58,4 @@ class Manifest:
             raise KnowledgeBaseError(f"{path} is damaged ({error}); restore it from a backup") from error
 
     def write(self, folder: Path) -> None:
-        write_atomically(folder / FILE_NAME, json.dumps({"format": FORMAT, **asdict(self)}, indent=2).encode())
+        write_atomically(folder / FILE_NAME, json.dumps({"format": self.format} | asdict(self), indent=2).encode())

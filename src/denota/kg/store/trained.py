@@ -5,6 +5,8 @@ Replacing that record is the commit. Builds never touch it, so neither has to wa
 
 import json
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -56,6 +58,18 @@ def records(folder: Path) -> dict[str, dict[str, Any]]:
         except (ValueError, KeyError, TypeError) as error:
             raise KnowledgeBaseError(f"{file} is damaged ({error}); run `denota train --reset`") from error
     return found
+
+
+@contextmanager
+def files_in_use(folder: Path) -> Iterator[dict[str, Path | bytes]]:
+    """By their paths within the knowledge base, with each record last. They stay for as long as the block lasts."""
+    files: dict[str, Path | bytes] = {}
+    leases = []
+    for method, record in records(folder).items():
+        leases.append(lease := Lease(folder / "trained" / Path(record["run"]).name))
+        files |= {f.relative_to(folder).as_posix(): f for f in sorted(lease.folder.rglob("*")) if f.is_file()}
+        files[f"trained/{method}.json"] = json.dumps(record, indent=2).encode()
+    yield files
 
 
 def publish(snapshot: Snapshot, method: str, run: Path, record: dict[str, Any]) -> None:

@@ -6,7 +6,7 @@ An entry never changes, so the file is shared by all generations, and a build th
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +45,19 @@ class VectorStore:
             with self._connection() as database, database:
                 database.executemany("INSERT OR IGNORE INTO embeddings VALUES (?, ?, ?)", rows)
 
+    def copy_to(self, folder: Path) -> None:
+        with self._connection() as database, closing(sqlite3.connect(folder / FILE_NAME)) as copy:
+            database.backup(copy)
+
+    def is_whole(self) -> bool:
+        with suppress(KnowledgeBaseError), self._connection() as database:
+            return database.execute("PRAGMA quick_check").fetchall() == [("ok",)]
+        return False
+
+    def delete(self) -> None:
+        for ending in ("", "-wal", "-shm"):
+            self._path.with_name(FILE_NAME + ending).unlink(missing_ok=True)
+
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
         uri = self._path.as_uri() + ("" if self.writable else "?immutable=1")
@@ -54,4 +67,4 @@ class VectorStore:
                     database.executescript(_SCHEMA + "PRAGMA synchronous = NORMAL;")
                 yield database
         except sqlite3.Error as error:
-            raise KnowledgeBaseError(f"{self._path}: {error}. If it is damaged, delete it and build again") from error
+            raise KnowledgeBaseError(f"{self._path}: {error}. If it is damaged, run `denota check`") from error

@@ -13,6 +13,7 @@ from pyoxigraph import Literal, RdfFormat, serialize
 from denota.io.output import Output, check_output
 from denota.kg.build import add_sources
 from denota.kg.iris import OWL
+from denota.kg.opening import open_snapshot
 from denota.kg.outline import Kind, kinds_in
 from denota.kg.settings import Settings
 from denota.kg.snapshot import Snapshot
@@ -62,7 +63,7 @@ def align(source: Any, target: Any, output: Output | None, given: AlignFileOptio
 @contextmanager
 def as_knowledge_base(target: Path | Ontology, source: Any, options: OntologyOptions) -> Iterator[Snapshot]:
     if isinstance(target, Path) and (target / FILE_NAME).exists():
-        yield Snapshot.open(target)
+        yield open_snapshot(target)
         return
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         language, file = None, target if isinstance(target, Path) else target.path or Path("graph")
@@ -73,7 +74,7 @@ def as_knowledge_base(target: Path | Ontology, source: Any, options: OntologyOpt
             language, file = _common_language(source, whole), Path(scratch) / f"{file.name}.nt"
             serialize((quad.triple for quad in whole.quads), file, RdfFormat.N_TRIPLES)
         add_sources(folder, [file], {"embed": "lazy", "language": language})
-        yield Snapshot.open(folder)
+        yield open_snapshot(folder)
 
 
 def _common_language(source: Any, target: Ontology) -> str:

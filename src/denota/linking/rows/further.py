@@ -48,5 +48,5 @@ class FurtherCandidates:
 
     @cached_property
     def _labels(self) -> dict[int, str]:
-        entities, labels = np.flatnonzero(self._is_of_type).tolist(), self._snapshot.catalog.labels  # type: ignore[arg-type]
+        entities, labels = np.flatnonzero(self._is_of_type).tolist(), self._snapshot.catalog.labels
         return {e: " ".join(words(labels[e])) for e in entities} if len(entities) <= _MAX_SPELT else {}

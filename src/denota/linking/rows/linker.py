@@ -1,13 +1,10 @@
 """Revising the term linker's links by the rest of their rows."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from denota.io.progress import batches, log
 from denota.kg.browse import short_name
 from denota.kg.entities import label_of
-from denota.kg.saved.links import of_its_row
 from denota.kg.saved.reviews import Review
 from denota.kg.snapshot import Snapshot
 from denota.linking.filters import Filters
@@ -21,7 +18,7 @@ from denota.linking.rows.profiles import Profile, fetch_profiles
 from denota.linking.rows.revision import revised_link
 from denota.linking.rows.scoring import Row
 from denota.linking.terms.methods import Decided
-from denota.records import Link, Term
+from denota.records import Link
 
 _ROWS_TOGETHER, _ROUNDS = 1000, 2
 _NAMESAKES, _KEPT_PROFILES = 200, 20_000
@@ -66,17 +63,10 @@ class RowLinker:
             yield from rows
             self._profiles = self._profiles if len(self._profiles) < _KEPT_PROFILES else {}
 
-    def revised(self, links: Iterable[Link], terms: Sequence[Term]) -> Iterator[Link]:
-        telling = [name for name, meaning in self._meanings.items() if meaning.readings or meaning.mention_rate]
-        variants, asked = defaultdict[Term, set[int]](set), self._options["min_confidence"]
-        for term in terms:
-            variants[term].add(hash(tuple(str(term.columns.get(column) or "").strip() for column in telling)))
+    def revised(self, links: Iterable[Link]) -> Iterator[Link]:
+        asked = self._options["min_confidence"]
         least = 0.0 if self._options["total"] else LINK_FROM if asked is None else asked
-        for row in self.scored(links):
-            link, term = revised_link(self._snapshot, self._identity, row, least), row.link.input
-            # Rows with one text are one term, unless what else they say may make them different things.
-            is_variant = len(variants[term]) > 1 and (len(row.namesakes) > 1 or link.iri != row.link.iri)
-            yield replace(link, input=of_its_row(term)) if is_variant else link
+        return (revised_link(self._snapshot, self._identity, row, least) for row in self.scored(links))
 
     def _rows(self, links: Sequence[Link]) -> list[Row]:
         iris, terms, rows = self._snapshot.catalog.iris, [link.input for link in links], []

@@ -22,7 +22,7 @@ def link_rows(
 ) -> Iterable[Link]:
     """As `each_link`. Under `auto`, the other columns are evidence."""
     linker, links = prepared(snapshot, terms, for_method(LinkOptions, options), decided)
-    return linker.revised(links, terms) if linker else links
+    return linker.revised(links) if linker else links
 
 
 def prepared(

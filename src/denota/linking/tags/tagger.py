@@ -42,9 +42,14 @@ def tag_all(
     snapshot: Snapshot, inputs: Sequence[TagInput], top: int, options: TagOptions | None = None
 ) -> Iterator[Tag]:
     """One tag for each input, in order. An unreadable picture is noted in its tag, and stops nothing."""
-    options = options or completed(TagOptions, {})
+    return (tag for tag, _ in tags_with_queries(snapshot, inputs, top, options or completed(TagOptions, {})))
+
+
+def tags_with_queries(
+    snapshot: Snapshot, inputs: Sequence[TagInput], top: int, options: TagOptions
+) -> Iterator[tuple[Tag, TagQuery | None]]:
     if isinstance(method := options["method"], Linker):
-        yield from one_for_each(method, inputs, method.link(inputs))
+        yield from ((tag, None) for tag in one_for_each(method, inputs, method.link(inputs)))
         return
     with opened(snapshot, options) as (system, retriever):
         given = iter(_given(retriever, method, inputs)) if isinstance(method, Retriever) else repeat(None)
@@ -54,7 +59,7 @@ def tag_all(
             count = max(top, SHORTLIST) if isinstance(method, Reranker) else top
             offered = [_candidate(snapshot, ranking, at) for at in best(ranking.probabilities, count)]
             candidates = reranked(method, item, offered)[:top] if isinstance(method, Reranker) else offered
-            yield _as_tag(snapshot, item, ranking, candidates)
+            yield _as_tag(snapshot, item, ranking, candidates), ranking.evidence.query
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from denota.encoders.backend import row_dots, unit
+from denota.encoders.backend import unit
 from denota.kg.indexes.arrays import runs, spans
 from denota.kg.indexes.spelling import Worded, unit_rows
 from denota.kg.snapshot import Snapshot
@@ -120,14 +120,14 @@ class _Comparer:
             Asked(count + at, wordings.texts[at], wordings.heads[term]) for at, term in zip(own, distinct, strict=True)
         ]
         of_names, of_entities = self._pairs.compare(asked, Others(texts, owners, self._names.is_name[texts], firsts))
-        encoded = row_dots(self._vectors[texts], self._own_vectors[own[owners]])
+        encoded = np.vecdot(self._vectors[texts], self._own_vectors[own[owners]])
         static = (
-            encoded if wordings.vectors is None else row_dots(self._static[texts], self._static[count + own[owners]])
+            encoded if wordings.vectors is None else np.vecdot(self._static[texts], self._static[count + own[owners]])
         )
         trigrams = (self._trigrams[texts] * self._trigrams[count + own[owners]]).sum(1)
         blend = (2 * encoded + trigrams + of_names[0]) / 4
         measures = np.array([encoded, static, trigrams, of_names[0], blend])
-        to_centre = row_dots(self._centres[entities], self._own_vectors[own[of_row]])
+        to_centre = np.vecdot(self._centres[entities], self._own_vectors[own[of_row]])
         return measures, of_names, np.vstack([of_entities, to_centre])
 
 

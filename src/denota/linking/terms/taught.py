@@ -46,7 +46,7 @@ def stored_training(snapshot: Snapshot) -> tuple[Weights, list[Lesson]]:
 def write_training(run: Path, snapshot: Snapshot, lessons: Sequence[Lesson], weights: Weights) -> None:
     stored = [(text, snapshot.catalog.iris[entity], is_exact) for text, entity, is_exact in lessons]
     (run / _LESSONS).write_text(json.dumps(stored, ensure_ascii=False), encoding="utf-8")
-    np.savez(run / ranker.WEIGHTS_FILE.name, **weights)  # type: ignore[arg-type]
+    np.savez(run / ranker.WEIGHTS_FILE.name, **weights)
 
 
 def _read(snapshot: Snapshot, run: Path) -> tuple[Weights, list[Lesson]]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from denota.encoders.backend import row_dots, unit
+from denota.encoders.backend import unit
 from denota.kg.indexes.arrays import runs
 from denota.kg.indexes.spelling import Worded, spelt_alike
 from denota.kg.snapshot import Snapshot
@@ -134,7 +134,7 @@ class WordPairs:
         is_cut = np.array(list(map(self._is_cut, self._words[asked])))[of_pair]
         abbreviated = spelt.shortens * np.where(is_cut, _ABBREVIATED, 0.3)
         abbreviated += spelt.lengthens * np.where(self._lacks_vowels[second], _ABBREVIATED, 0.4 * (lengths < 5))
-        cosines = row_dots(self._vectors[first], self._vectors[second])
+        cosines = np.vecdot(self._vectors[first], self._vectors[second])
         levels = [self._stems[first] == self._stems[second], spelt.alike * are_words, abbreviated * are_words]
         return np.stack([*levels, (cosines - _UNRELATED) / (1 - _UNRELATED)], dtype=np.float32)[
             :, inverse.reshape(own.shape)

@@ -1,13 +1,14 @@
-"""Saved lists and batches over HTTP. Every route that writes is a PUT or a PATCH, which is what the guard goes by."""
+"""Saved lists and batches over HTTP. The guard knows the routes that write by their methods: PUT, PATCH, DELETE."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Request
 from starlette.responses import JSONResponse, Response
 
-from denota.server.api.decisions import Kind, review_rows
-from denota.server.api.schemas import Decision, Name, SavedName, TagItem, Text
+from denota.server.api.decisions import KINDS, Kind, decide, review_rows
+from denota.server.api.schemas import Decision, Name, Renaming, SavedName, TagItem, Text
 from denota.server.api.uploads import link_again, link_upload
+from denota.server.guard import is_trusted
 from denota.server.limits import JobStatus
 from denota.server.state import Server
 
@@ -29,8 +30,8 @@ async def link_and_save(
 
 
 @router.put("/relinked/{name:path}", status_code=202)
-async def relink(server: Server, name: SavedName, context: Text = "") -> JobStatus:
-    """Start to link a saved list again, so that its decisions inform the other terms."""
+async def relink(server: Server, name: SavedName, context: Text | None = None) -> JobStatus:
+    """Start to link a saved list again with its own target and options, so that its decisions inform the rest."""
     return server.jobs.start(lambda job: link_again(server.kb, job, name, context))
 
 
@@ -62,4 +63,32 @@ async def review(
     decisions: Annotated[list[Decision], Body(min_length=1, max_length=MAX_DECISIONS)],
 ) -> Response:
     """Record decisions, each in place of any earlier one on its row. The answer has the rows that they changed."""
-    return JSONResponse(await server.decisions.record(server.kb, kind, name, decisions))
+    return await server.writes.run(lambda: JSONResponse(decide(server.kb.snapshot(), kind, name, decisions)))
+
+
+@router.get("/saved")
+async def saved(server: Server, request: Request) -> list[dict[str, Any]]:
+    """The saved lists and batches. Their files and options are shown only to those who may write."""
+    hidden = () if is_trusted(request.scope) else ("source", "target", "options")
+    return [
+        {key: value for key, value in each.items() if key not in hidden}
+        for each in await server.reads.run(server.kb.saved)
+    ]
+
+
+@router.get("/history/{kind}/{name:path}")
+async def history(server: Server, kind: Kind, name: SavedName) -> Response:
+    """Every decision on a list or batch, the oldest first, with its author, time and state."""
+    return await server.reads.run(lambda: JSONResponse(server.kb.history(name, kind=KINDS[kind])))
+
+
+@router.put("/renamed/{kind}/{name:path}", status_code=204)
+async def rename(server: Server, kind: Kind, name: SavedName, to: Renaming) -> None:
+    """Give a list or batch another name."""
+    await server.writes.run(lambda: server.kb.rename(name, to.name, kind=KINDS[kind]))
+
+
+@router.delete("/saved/{kind}/{name:path}", status_code=204)
+async def delete(server: Server, kind: Kind, name: SavedName) -> None:
+    """Delete a list or batch for good, with its decisions, its upload and its pictures."""
+    await server.writes.run(lambda: server.kb.delete(name, kind=KINDS[kind]))

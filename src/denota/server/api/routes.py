@@ -4,7 +4,7 @@ import io
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Query
+from fastapi import APIRouter, HTTPException, Query, Request
 from starlette.responses import Response
 
 from denota import queries
@@ -13,11 +13,13 @@ from denota.io.output import for_excel
 from denota.io.pictures import decode
 from denota.kg.browse import Description, saved_collections, stored_picture
 from denota.kg.entities import Card
+from denota.linking.export import export as export_saved
 from denota.linking.tags.tagger import check_usable
 from denota.ontologies.options import FORMATS
 from denota.server.api.decisions import Kind
 from denota.server.api.schemas import LinkRequest, LinkResult, Name, SavedName, TagItem, TagRequest, TagResult
-from denota.server.api.uploads import safe_file_name, uploaded_file
+from denota.server.api.uploads import safe_file_name
+from denota.server.guard import is_trusted
 from denota.server.state import Server
 
 router = APIRouter(prefix="/api")
@@ -63,17 +65,20 @@ def export_formats() -> dict[Kind, dict[str, str]]:
 
 
 @router.get("/export/{kind}/{name:path}", response_class=Response, tags=["Saving and reviewing"])
-async def export(server: Server, kind: Kind, name: SavedName, format: Name = "csv") -> Response:
-    """A saved list or batch in a format of `denota export`. An uploaded ontology comes back whole, with its links."""
-    content = await server.models.run(lambda: _exported(server.kb, kind, name, format))
+async def export(server: Server, request: Request, kind: Kind, name: SavedName, format: Name = "csv") -> Response:
+    """A saved list or batch in a format of `denota export`. An uploaded ontology comes back whole, with its links.
+
+    A table's other columns go only to those who may write.
+    """
+    content = await server.models.run(lambda: _exported(server.kb, kind, name, format, is_trusted(request.scope)))
     file_name = f"{safe_file_name(name).partition('.')[0]}-linked{FORMATS[format][0]}"
     headers = {"Content-Disposition": f'attachment; filename="{file_name}"'}
     return Response(content, media_type="application/octet-stream", headers=headers)
 
 
-def _exported(kb: KnowledgeBase, kind: Kind, name: str, format: str) -> bytes:
-    source, output = uploaded_file(kb, name) if kind == "lists" else None, io.BytesIO()
-    kb.export(source, output, format=format, name=name, tags=kind == "batches")
+def _exported(kb: KnowledgeBase, kind: Kind, name: str, format: str, private: bool) -> bytes:
+    options: Any = {"format": format, "name": name, "tags": kind == "batches"}
+    export_saved(kb.snapshot(), None, output := io.BytesIO(), options, private=private)
     return for_excel(output.getvalue(), format)
 
 
@@ -85,7 +90,7 @@ async def overview(server: Server) -> dict[str, Any]:
     """The size of the knowledge base, and its saved lists and batches."""
 
     def read() -> dict[str, Any]:
-        snapshot = server.kb.snapshot()
+        snapshot = server.kb.snapshot(whole=True)
         return {
             "name": server.kb.folder.name,
             "entities": snapshot.catalog.entity_count,

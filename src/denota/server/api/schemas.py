@@ -75,6 +75,13 @@ class Decision(Strict):
     relation: Relation = "same"
     rejected: list[Name] = Field([], max_length=100)
     unlinkable: bool = Field(False, description="Nothing in the knowledge base fits.")
+    undo: bool = Field(False, description="In place of a new decision, bring back what stood before the last one.")
+    based_on: Name | None = Field(None, description="The row's `version`. If it was decided since, the answer is 409.")
+    author: str = Field("someone on the web", min_length=1, max_length=200)
+
+
+class Renaming(Strict):
+    name: str = Field(min_length=1, max_length=200)
 
 
 class CandidateResult(BaseModel):

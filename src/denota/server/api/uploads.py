@@ -1,11 +1,9 @@
 """Lists and ontologies that came through the page. Each is kept, since an ontology is exported from its own file."""
 
 import re
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 from zipfile import ZipFile, is_zipfile
 
@@ -13,14 +11,20 @@ from xopen import xopen
 
 from denota.api import KnowledgeBase
 from denota.errors import InputError
-from denota.io.files import exclusive, staged
-from denota.kg.embeddings import text_key
+from denota.kg.saved.collections import Collection
+from denota.kg.saved.outcomes import look_up
+from denota.linking.documents import link_document
+from denota.linking.options import LinkOptions, for_method
 from denota.ontologies.documents import read_document
-from denota.records import Term
+from denota.options import declared
 from denota.server.limits import JobStatus
 
 MAX_LIST_TERMS = 20_000
 MAX_UNPACKED_MB = 64
+_HARMLESS = ("match", "ignore", "explain", "where")  # A saved list's own, which open no file and call no service.
+_NOT_BY_REQUEST = [
+    name for name, (_, option) in declared(LinkOptions).items() if not option.over_http and name not in _HARMLESS
+]
 
 
 def link_upload(
@@ -31,33 +35,24 @@ def link_upload(
         file.write_bytes(content)
         _check_unpacked_size(file)
         job.stage = f"Reading {file.name}"
-        count = len(_terms_in(kb, file, name, column))
-        if count > MAX_LIST_TERMS:
+        snapshot, options = kb.snapshot(), for_method(LinkOptions, {"context": context})
+        document = read_document(file, snapshot.settings, {"column": column}, name)
+        if (count := len(document.terms)) > MAX_LIST_TERMS:
             raise InputError(f"{count:,} terms are more than the server's limit of {MAX_LIST_TERMS:,}; use denota link")
         job.stage = f"Linking {count:,} terms"
-        kb.link_file(file, name=name, column=column, context=context, save=True)
-        with exclusive(kb.folder / "locks" / "uploads", "keeping an upload"), staged(_place(kb, name)) as kept:
-            shutil.copy(file, kept)
+        document.saved_as = Collection("list", name, upload=file.name, options={"column": column})
+        document.attachments["upload"] = content
+        link_document(snapshot, document, options, save=True)
 
 
-def link_again(kb: KnowledgeBase, job: JobStatus, name: str, context: str) -> None:
-    terms = [replace(link.input, row="") for link in kb.links(name)]
-    job.stage = f"Linking {len(terms):,} terms"
-    if file := uploaded_file(kb, name):
-        kb.link_file(file, name=name, context=context, save=True)
-    else:
-        kb.link(terms, name=name, context=context, save=True)
-
-
-def uploaded_file(kb: KnowledgeBase, name: str) -> Path | None:
-    """The file that a saved list came from, unless the list has been saved from another since."""
-    saved = [replace(link.input, row="") for link in kb.links(name)]
-    for file in _place(kb, name).glob("*"):
-        try:
-            return file if _terms_in(kb, file, name, None) == saved else None
-        except InputError:  # A table whose column had to be named.
-            return None
-    return None
+def link_again(kb: KnowledgeBase, job: JobStatus, name: str, context: str | None) -> None:
+    saved = look_up(kb.snapshot(), "list", name)
+    for option in (option for option in _NOT_BY_REQUEST if saved and option in saved.options):
+        raise InputError(f"{name} was linked with the option {option}, which no request may use; run denota relink")
+    if saved and saved.options.get("method") == "babelfy":
+        raise InputError(f"{name} was linked by a service, which no request may call; run denota relink")
+    job.stage = "Linking again"
+    kb.relink(name, **{"context": context} if context else {})  # type: ignore[arg-type]
 
 
 def safe_file_name(name: str) -> str:
@@ -89,11 +84,3 @@ def _check_unpacked_size(file: Path) -> None:
         raise InputError(
             f"{file.name} unpacks to more than the server's limit of {MAX_UNPACKED_MB} MB; use denota link"
         )
-
-
-def _place(kb: KnowledgeBase, name: str) -> Path:
-    return kb.folder / "uploads" / text_key(name)
-
-
-def _terms_in(kb: KnowledgeBase, file: Path, name: str, column: str | None) -> list[Term]:
-    return read_document(file, kb.snapshot().settings, {"column": column}, name).terms

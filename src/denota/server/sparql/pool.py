@@ -14,9 +14,10 @@ import psutil
 from starlette.exceptions import HTTPException
 
 from denota.api import KnowledgeBase
-from denota.errors import DenotaError, InputError
+from denota.errors import DenotaError, InputError, KnowledgeBaseError
 from denota.functions.library import Functions
-from denota.kg.embeddings import has_unpublished, publish_embeddings
+from denota.kg.embeddings import has_unpublished
+from denota.kg.saved.database import current_revision
 from denota.server.limits import Limiter
 from denota.server.options import ServerOptions
 from denota.server.sparql.worker import CHUNK_BYTES, LENGTH, Job, framed, work
@@ -32,10 +33,10 @@ class _Process:
         self._process, self._reader, self._writer = process, reader, writer
 
     @classmethod
-    async def start(cls, kb: KnowledgeBase) -> Self:
+    async def start(cls) -> Self:
         ours, theirs = socket.socketpair()
         with theirs:
-            process = multiprocessing.get_context("spawn").Process(target=work, args=(kb.folder, theirs), daemon=True)
+            process = multiprocessing.get_context("spawn").Process(target=work, args=(theirs,), daemon=True)
             process.start()
         return cls(process, *await asyncio.open_connection(sock=ours, limit=CHUNK_BYTES))
 
@@ -68,17 +69,20 @@ class QueryPool:
         # Quick queries run one to a core, on the same few processes, whose caches stay warm. A slow one steps aside.
         self._cores = asyncio.Semaphore(os.cpu_count() or 1)
         self._idle: list[_Process] = []
+        self._state_folder, self._projected = kb.folder, -1
 
     async def warm_up(self) -> None:
-        self._idle += [await _Process.start(self._kb) for _ in range(min(2, self._options["query_processes"]))]
+        self._idle += [await _Process.start() for _ in range(min(2, self._options["query_processes"]))]
 
     def close(self) -> None:
         while self._idle:
             self._idle.pop().kill()
 
     async def run(self, job: Job, emit: Emit, client_gone: Gone) -> None:
-        if has_unpublished(self._kb.folder):
-            await self._model_limiter.run(partial(publish_embeddings, self._kb.folder))
+        if self._is_behind():
+            snapshot = await asyncio.to_thread(self._kb.snapshot, whole=True)
+            self._state_folder, self._projected = snapshot.state_folder, snapshot.manifest.projected
+            del snapshot  # It must not be held for as long as the query runs.
         async with self._limiter:
             process = await self._take()
             watch = _Watch(process, self._options, client_gone, self._cores.release)
@@ -102,6 +106,12 @@ class QueryPool:
         if failure:
             raise failure
 
+    def _is_behind(self) -> bool:
+        """Whether there may be decisions or embeddings that the store lacks. This never waits."""
+        with suppress(KnowledgeBaseError):
+            return has_unpublished(self._kb.folder) or current_revision(self._kb.folder, patience=0) != self._projected
+        return True
+
     async def _take(self) -> _Process:
         """A process, and a core that the caller must give back."""
         await self._cores.acquire()
@@ -110,14 +120,14 @@ class QueryPool:
                 return process
             process.kill()
         try:
-            return await _Process.start(self._kb)
+            return await _Process.start()
         except BaseException:
             self._cores.release()
             raise
 
     async def _converse(self, process: _Process, job: Job, emit: Emit) -> DenotaError | None:
         functions = None
-        process.send(tuple(job))
+        process.send((str(self._state_folder), *job))
         while True:
             match await process.receive():
                 case "call", name, arguments:

@@ -68,27 +68,26 @@ def framed(*message: Any) -> bytes:
     return LENGTH.pack(len(content)) + content
 
 
-def work(folder: Path, channel: socket.socket) -> None:
+def work(channel: socket.socket) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process, and the server ends this one.
-    worker = _Worker(folder, channel)
+    worker = _Worker(channel)
     threading.Thread(target=worker.keep_house, daemon=True).start()
     with suppress(ConnectionError):
         worker.serve()
 
 
 class _Worker:
-    def __init__(self, folder: Path, channel: socket.socket) -> None:
+    def __init__(self, channel: socket.socket) -> None:
         channel.setblocking(True)
-        self._folder, self._channel, self._incoming = folder, channel, channel.makefile("rb")
-        self._manifest_file = folder / FILE_NAME
+        self._folder, self._channel, self._incoming = "", channel, channel.makefile("rb")
         self._open: tuple[object, Generation] | None = None
         self._pending = bytearray()
 
     def serve(self) -> None:
         while True:
-            job = Job(*self._receive())
+            self._folder, *job = self._receive()
             try:
-                self._answer(job)
+                self._answer(Job(*job))
             except DenotaError as error:
                 self._send("error", error)
 
@@ -130,13 +129,13 @@ class _Worker:
     def _generation(self) -> Generation:
         stamp, opened = self._stamp(), self._open
         if opened is None or opened[0] != stamp:
-            self._open = opened = stamp, Generation(self._folder)
+            self._open = opened = stamp, Generation(Path(self._folder))
         return opened[1]
 
     def _stamp(self) -> object:
         """Every write replaces the manifest with a new file."""
         with suppress(OSError):  # Opening the generation will say what is wrong.
-            status = self._manifest_file.stat()
+            status = Path(self._folder, FILE_NAME).stat()
             return status.st_ino, status.st_mtime_ns
         return None
 

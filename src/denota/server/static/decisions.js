@@ -11,7 +11,10 @@ export const settled = () => Promise.all(busy);
 /** Gives a function that queues a row's review. `on` has the callbacks `saved`, `refused` and `status`. */
 export function decisionQueue(path, on) {
   const waiting = new Map();
+  const versions = new Map(); // Of the rows as this page's own decisions left them.
   let sending = null;
+
+  const basedOnLatest = (sent) => ({ ...sent, based_on: [sent.based_on, versions.get(sent.key) ?? ""].sort()[1] });
 
   async function drain() {
     while (waiting.size) {
@@ -19,7 +22,8 @@ export function decisionQueue(path, on) {
       const done = () => batch.forEach((sent) => waiting.get(sent.key) === sent && waiting.delete(sent.key));
       on.status("Saving…");
       try {
-        const rows = await api(path, { method: "PATCH", json: batch });
+        const rows = await api(path, { method: "PATCH", json: batch.map(basedOnLatest) });
+        for (const { key, version } of rows) versions.set(key, version);
         done();
         on.saved(rows.filter((row) => !waiting.has(row.key)));
       } catch (error) {
@@ -37,8 +41,8 @@ export function decisionQueue(path, on) {
     on.status("All decisions saved");
   }
 
-  return ({ row, key, review }) => {
-    waiting.set(key, { row, key, ...review });
+  return ({ row, key, version, review }) => {
+    waiting.set(key, { row, key, based_on: version, ...review });
     if (sending) return;
     sending = drain().finally(() => {
       busy.delete(sending);
