@@ -1,6 +1,8 @@
 import io
+import os
 import shutil
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -94,3 +96,21 @@ def data():
     if not folder.is_dir():
         pytest.skip("the benchmark data is not beside this checkout")
     return folder
+
+
+@pytest.fixture
+def read_only(monkeypatch):
+    """Root may write anywhere, so the folder only says that it is read-only, and must be the same afterwards."""
+
+    @contextmanager
+    def within(folder):
+        def files():
+            return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file() and "LOG" not in file.name}
+
+        before, access = files(), os.access
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "access", lambda path, mode: not Path(path).is_relative_to(folder) and access(path, mode))
+            yield
+        assert files() == before
+
+    return within

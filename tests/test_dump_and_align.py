@@ -83,7 +83,7 @@ def test_one_query_goes_from_a_tagged_picture_to_the_other_knowledge_base(origin
 
 def test_a_dump_builds_the_same_knowledge_base_without_encoding(original, tmp_path, cli):
     dump = tmp_path / "kb.nq.gz"
-    assert cli("dump", "--kb", original.folder, "-o", dump).status == 0
+    assert cli("dump", "--kb", original.folder, "-o", dump, "--private").status == 0
     with KnowledgeBase.build(tmp_path / "again", dump) as again:
         assert again.report.encoded and not any(again.report.encoded.values())
         assert again.info() | {"folder": ""} == original.info() | {"folder": ""}
@@ -91,7 +91,7 @@ def test_a_dump_builds_the_same_knowledge_base_without_encoding(original, tmp_pa
         assert again.tags("batch.csv") == original.tags("batch.csv")
         assert again.skipped() == original.skipped() != []
         assert len(again.snapshot().store) == len(original.snapshot().store)
-        again.dump(stream := io.BytesIO())
+        again.dump(stream := io.BytesIO(), private=True)
         assert stream.getvalue() == gzip.decompress(dump.read_bytes())
         model = original.snapshot().settings.picture_model
         assert VectorStore(again.folder).keys(model) == VectorStore(original.folder).keys(model) != set()

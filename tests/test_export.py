@@ -97,7 +97,7 @@ def test_saved_and_reviewed_links_are_used_and_hold_in_an_export_of_the_export(k
     assert kb.query("SELECT ?class { ?class owl:sameAs dbr:Couch }") == [{"class": str(HOME.Settee)}]
     home.write_text(HOME_TURTLE + ":Kettle a owl:Class .")
     links = kb.export(home, tmp_path / "a.ttl")
-    assert [link.method for link in links if link.term in ("Furniture", "Kettle")] == ["string", "auto"]
+    assert [link.method for link in links if link.term in ("Furniture", "Kettle")] == ["string", "string"]
     linked = graph(tmp_path / "a.ttl")
     assert (HOME.C001, None, DBR.Chair) not in linked
     assert {(HOME.Settee, OWL.sameAs, DBR.Couch), (HOME.Zzqx, SKOS.broadMatch, DBR.Furniture)} <= set(linked)

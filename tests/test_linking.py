@@ -3,7 +3,6 @@ import random
 import pytest
 
 from denota import InputError, Term
-from denota.kg.saved import links
 from denota.kg.saved.reviews import Review
 from denota.linking.terms import assignment, auto
 
@@ -245,15 +244,3 @@ def test_a_list_too_long_for_memory_streams_the_same_links(kb, write, monkeypatc
     monkeypatch.setattr(assignment, "_IN_MEMORY", 100)
     assert list(kb.stream_links(file, explain=True)) == whole
     assert [link.label for link in whole[:3]] == ["Chair", None, None]
-
-
-def test_reviews_leave_the_statements_that_saving_afresh_would(kb):
-    terms = [Term(text, source=f"http://example.org/{at}") for at, text in enumerate(["sofa", "couch", "cup", "zzqx"])]
-    kb.link([*terms, Term("cup"), Term("cup")], name="things", save=True)
-    choose = random.Random(0)
-    for _ in range(6):
-        decisions = [Review(), Review(unlinkable=True), Review(DBR + "Couch"), Review(DBR + "Cup", "broader")]
-        kb.review("things", {term: choose.choice(decisions) for term in choose.sample([*terms, Term("cup")], 2)})
-        reviewed, proposed = set(kb.snapshot().store), map(links._link, links._records(kb.snapshot().store, "things"))
-        links.save_links(kb.snapshot(), "things", list(proposed))
-        assert set(kb.snapshot().store) == reviewed

@@ -85,7 +85,7 @@ def test_our_own_files_load_again(file, kind, kb, home, write, tmp_path):
     source = home if kind == "ontology" else write("a.csv", "term,description\nchair,a seat\nSettee,\n")
     written = kb.export(source, tmp_path / file, **PLAIN)
     kb.link_file(source, method="string", save=True)
-    kb.load_reviews(source.name, tmp_path / file)
+    kb.load_reviews(source.name, tmp_path / file, trust=True)
     stated = outcome(link for link in written if link.iri and not (link.close and "alignment" in file))
     assert outcome(link for link in kb.links(source.name) if link.reviewed and link.iri) == stated
 
@@ -159,6 +159,6 @@ def test_bad_mapping_files_change_nothing(text, message, starter, write):
 )
 def test_sssom_gives_back_any_label_and_iri(label, iri, write):
     link = Link(Term(label), "auto", iri, "", "same", 0.5)
-    content = write_sssom("a", [(link, SKOS.exactMatch)], {}, "urn:x:kb", NO_LICENSE)
+    content = write_sssom("a", [(link, SKOS.exactMatch)], {}, "urn:x:kb", NO_LICENSE, "")
     (mapping,) = read_sssom(write("a.sssom.tsv", content))
     assert (mapping.term, mapping.target, mapping.confidence) == (Term(label), iri, 0.5)

@@ -170,7 +170,9 @@ def test_rows_of_one_text_are_saved_reviewed_and_exported_apart(world, write):
     world.review("a.csv", {links[0].input: Review(unlinkable=True)})
     assert same(world.export(file, io.BytesIO(), format="csv", column="City"))[:2] == [None, "c0"]
     world.review("a.csv", {Term("Cambridge"): Review(EX + "c7")})
-    assert same(world.link_file(file, column="City"))[:2] == [None, "c7"]
+    assert same(world.link_file(file, column="City"))[:2] == ["c7", "c7"]
+    world.undo("a.csv")
+    assert same(world.link_file(file, column="City"))[:2] == [None, "c0"]
 
 
 def test_a_catalogues_columns_are_facts_and_its_namesakes_apart(write, tmp_path, cli):

@@ -12,7 +12,7 @@ from linker_own_names import roughened
 from parts import catalogue_and_list
 
 from denota import InputError, KnowledgeBase, Term
-from denota.kg import build
+from denota.kg import making
 from denota.kg.indexes import name_search
 from denota.kg.indexes.spelling import Worded
 from denota.linking.identity.names import compare
@@ -144,7 +144,7 @@ def test_a_knowledge_base_too_large_to_encode_is_searched_by_entity(from_table, 
 
 
 def test_a_default_build_encodes_only_what_linking_needs(from_table, monkeypatch):
-    monkeypatch.setattr(build, "_FEW_ENTITIES", 1)
+    monkeypatch.setattr(making, "_FEW_ENTITIES", 1)
     kb = from_table("name,gloss\nkettle,It boils water.\ncouch,A long soft seat.\n")
     assert kb.info()["embeddings"] == {}
     assert len(list(kb.folder.glob("indexes/*/name-vectors-*"))) == 1

@@ -66,7 +66,7 @@ def describe(snapshot: Snapshot, reference: str) -> Description:
     shown_apart = (
         ("name", "alias", "loose_alias", "narrow_alias", "gloss", "picture", "redirect") if entity is not None else ()
     )
-    hidden = {DN.embedding, *snapshot.settings.predicates(*shown_apart)}
+    hidden = {DN.record, DN.embedding, *snapshot.settings.predicates(*shown_apart)}
     if entity is not None:
         hidden |= {DN.gloss, DN.picture, DN.entity, DN.accepted, DN.rejected}
     neighbours = [group for inward in (False, True) for group in _neighbours(snapshot, node, inward, hidden)]

@@ -132,10 +132,12 @@ def _current(folder: Path) -> Manifest:
 def _sweep_everything(folder: Path) -> None:
     with switch_lock(folder):
         sweep(folder)
-    if not is_older_build_in_use(folder, manifest := _current(folder)):
+    if is_older_build_in_use(folder, manifest := _current(folder)):
+        return
+    with suppress(KnowledgeBaseError):  # A manifest whose store is lost may not be the last one.
+        pictures = pictures_of(Generation(folder)) if manifest.generation else set()
         archive.sweep_copies(folder, manifest.sources)
-        with suppress(KnowledgeBaseError):  # A damaged store can't say which pictures it has.
-            sweep_pictures(folder / "pictures", pictures_of(Generation(folder)) if manifest.generation else set())
+        sweep_pictures(folder / "pictures", pictures)
 
 
 def pictures_of(generation: Generation) -> set[Path]:

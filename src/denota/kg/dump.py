@@ -26,8 +26,9 @@ from denota.kg.embeddings import embedding_prefix, gloss_statements
 from denota.kg.iris import DN, KEPT_PICTURE, OURS, XSD, mint
 from denota.kg.saved import collections, format_1
 from denota.kg.saved.collections import KINDS, Collection
-from denota.kg.saved.merging import Packed, has_other_columns, pack_all, without_private
+from denota.kg.saved.merging import Packed, pack_all, without_private
 from denota.kg.saved.outcomes import Fetched
+from denota.kg.saved.privacy import has_other_columns
 from denota.kg.saved.projection import graphs_of
 from denota.kg.saved.reviews import Decision, History
 from denota.kg.saved.saving import sweep_tagged_pictures, tagged_pictures_lock
@@ -98,7 +99,9 @@ def _quads(snapshot: Snapshot, training: dict[str, Path | bytes], private: bool)
 def _collection(snapshot: Snapshot, packed: Packed) -> Iterator[Quad]:
     collection, rows = packed.collection, list(map(collections.encoded, packed.rows))
     node = mint(collection.kind, collection.name)
-    yield _part("collection", of=collection.kind, name=collection.name, details=collection.details())
+    # A place means nothing beside another folder, so only that of a target is kept, for where the two move together.
+    details = replace(collection, source=None, is_named_after_source=False).details()
+    yield _part("collection", of=collection.kind, name=collection.name, details=details)
     yield from (Quad(node, DN.record, Literal(json.dumps(row, ensure_ascii=False)), _PACKED) for row in rows)
     yield from (Quad(node, DN.decision, Literal(decision.to_json()), _PACKED) for decision in packed.decisions)
     for role, content in packed.attachments.items():

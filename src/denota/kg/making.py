@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
-from pyoxigraph import NamedNode, Quad, Store, serialize
+from pyoxigraph import NamedNode, Quad, serialize
 
 from denota.encoders.backend import has_extra
 from denota.errors import KnowledgeBaseError, MissingExtra
@@ -25,7 +25,7 @@ from denota.kg.sources import archive
 from denota.kg.sources.changes import difference
 from denota.kg.store.generations import Draft, Generation, new_lease, switch_lock
 from denota.kg.store.graphs import change_sources, source_triples
-from denota.kg.store.manifest import FILE_NAME, Manifest, Source
+from denota.kg.store.manifest import FILE_NAME, Manifest
 
 _FEW_ENTITIES = 2000
 
@@ -39,7 +39,7 @@ class Made:
 
 def make(folder: Path, manifest: Manifest, report: Made, dumps: Sequence[Dump] = (), *, afresh: bool = False) -> None:
     """The caller holds the build lock."""
-    before = _last(folder)
+    before = _last(folder, afresh)
     change = None if afresh or before is None else _small_change(before, manifest)
     with switch_lock(folder):
         draft, indexes = Draft(folder, Generation(folder) if change else None), new_lease(folder, "indexes")
@@ -49,7 +49,8 @@ def make(folder: Path, manifest: Manifest, report: Made, dumps: Sequence[Dump] =
             report.encoded = _derive(after, _patch(before, after, *change), _fields_to_encode(before))
         else:
             for source in manifest.sources:
-                _load(folder, source, draft.store)
+                log.info("Loading %s (%s)", source.name, counted(source.triples, "triple"))
+                archive.load_copy(folder, source, draft.store)
             report.encoded = _derive(after)
         report.conflicts = merge(folder, [packed for dump in dumps for packed in dump.saved])
         projected = project(draft.store, after, draft.manifest.projected)
@@ -66,15 +67,15 @@ def make(folder: Path, manifest: Manifest, report: Made, dumps: Sequence[Dump] =
         restore_training(folder, dump)
 
 
-def _last(folder: Path) -> Snapshot | None:
-    """The state before the build, unless this is the first or the store is damaged."""
+def _last(folder: Path, may_be_damaged: bool) -> Snapshot | None:
+    """The state before the build, unless this is the first."""
     if not (folder / FILE_NAME).exists():
         database.create(folder)
         return None
     database.current_revision(folder)  # Without the saved work, nothing may replace the store that shows it.
-    with suppress(KnowledgeBaseError, OSError, RuntimeError):
-        publish_embeddings(folder)
+    with suppress(*(KnowledgeBaseError, OSError, RuntimeError) if may_be_damaged else ()):
         _ = (before := Snapshot.open(folder)).names
+        publish_embeddings(folder)
         note_what_old_decisions_saw(before)
         return before
     return None
@@ -103,19 +104,6 @@ def _patch(before: Snapshot, after: Snapshot, added: set[Quad], removed: set[Qua
     left = (NamedNode(before.catalog.iris[entity]) for entity in np.flatnonzero(patch.entities.old < 0).tolist())
     forget_descriptions(store, [*left, *(node for node in unused if isinstance(node, NamedNode))])
     return patch.entities.added
-
-
-def _load(folder: Path, source: Source, store: Store) -> None:
-    log.info("Loading %s (%s)", source.name, counted(source.triples, "triple"))
-    try:
-        archive.load_copy(folder, source, store)
-    except Exception as error:
-        if archive.is_whole(folder, source):
-            raise
-        raise KnowledgeBaseError(
-            f"The kept copy of {source.name} is damaged. Run `denota check --kb {folder}`, or "
-            f"`denota remove {folder} --source {source.id}` and then add that source again"
-        ) from error
 
 
 def _derive(snapshot: Snapshot, entities: np.ndarray | None = None, described: Sequence[str] = ()) -> dict[str, int]:

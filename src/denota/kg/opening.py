@@ -28,7 +28,10 @@ def open_snapshot(folder: Path, previous: Snapshot | None = None, *, whole: bool
     if is_behind:
         from denota.kg.saved.projection import publish
 
-        publish(state, previous := _current(folder, previous, state))
+        try:
+            publish(state, previous := _current(folder, previous, state))
+        except OSError:  # A full disk must not stop a query.
+            publish(state := _copy_of_state(folder), previous := _current(folder, previous, state))
     if whole:
         publish_embeddings(folder)
     return _current(folder, previous, state)
@@ -40,7 +43,7 @@ def _current(folder: Path, previous: Snapshot | None, state: Path) -> Snapshot:
 
 
 def _copy_of_state(folder: Path) -> Path:
-    """A read-only folder is brought up to date in the user's cache. Only its store and saved work are copied."""
+    """A folder that can't be written is brought up to date in the user's cache. Only its store and saved work are copied."""
     generation = Generation(folder)
     manifest = generation.manifest
     revision = database.current_revision(folder) if manifest.format == FORMAT else 0

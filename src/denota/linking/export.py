@@ -21,8 +21,8 @@ from denota.kg.dump import write_dump
 from denota.kg.iris import RDFS, mint
 from denota.kg.saved.collections import KINDS
 from denota.kg.saved.items import file_name
-from denota.kg.saved.merging import public, without_path
 from denota.kg.saved.outcomes import is_saved, look_up, outcomes
+from denota.kg.saved.privacy import public, without_path
 from denota.kg.saved.saving import name_for
 from denota.kg.saved.statements import tag_statements
 from denota.kg.snapshot import Snapshot

@@ -18,8 +18,8 @@ from denota.kg.saved.collections import Collection, Kind, Row
 from denota.kg.saved.database import reading
 from denota.kg.saved.identities import one_identity_each
 from denota.kg.saved.items import Item, term_items, with_its_row
-from denota.kg.saved.merging import has_other_columns, public
 from denota.kg.saved.outcomes import Standing, look_up
+from denota.kg.saved.privacy import has_other_columns, public
 from denota.kg.saved.reviews import NO_REVIEW
 from denota.kg.saved.saving import name_for, save
 from denota.kg.snapshot import Snapshot

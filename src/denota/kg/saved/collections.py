@@ -106,9 +106,7 @@ _COLUMNS = "position, key, variant, entity, picture, precedent, item, result, un
 
 
 def encoded(row: Row) -> StoredRow:
-    item, result, unaided = (
-        part and json.dumps(part, default=_plain, ensure_ascii=False) for part in (row.item, row.result, row.unaided)
-    )
+    item, result, unaided = (part and as_json(part) for part in (row.item, row.result, row.unaided))
     picture = getattr(row.result, "picture", None)
     return row.position, *row.item.address, row.entity, picture, row.precedent, item, result, unaided
 
@@ -118,6 +116,10 @@ def decoded(stored: StoredRow) -> Row:
     return Row(
         position, as_item(json.loads(item)), as_result(result), entity, precedent, unaided and as_result(unaided)
     )
+
+
+def as_json(value: Item | Result) -> str:
+    return json.dumps(value, default=_plain, ensure_ascii=False)
 
 
 def _plain(value: Any) -> Any:

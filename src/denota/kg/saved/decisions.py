@@ -136,7 +136,7 @@ def _located(database: Database, collection: Collection, change: Change) -> tupl
             raise StaleWrite(f"{name} has no such row {about}; it may have been replaced, so reload it")
         if row is None:
             count = collections.row_count(database, collection)
-            raise InputError(f"the {collection.kind} {name} has no row {about}; its rows are 1 to {count}")
+            raise StaleWrite(f"the {collection.kind} {name} has no row {about}; its rows are 1 to {count}")
         return row.item, row
     if collection.kind == "batch" or not isinstance(about, str | Term):
         raise InputError(f"{about!r} is no row number{', text or Term' * (collection.kind == 'list')}")

@@ -4,15 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from denota.kg.saved import collections
-from denota.kg.saved.collections import UNKNOWN, Collection, Result, Row
+from denota.kg.saved.collections import UNKNOWN, Collection, Row
 from denota.kg.saved.database import Database, reading, writing
-from denota.kg.saved.items import Item, file_name, folded, is_mostly_the_same
+from denota.kg.saved.items import Item, file_name, is_mostly_the_same
+from denota.kg.saved.privacy import has_other_columns, public
 from denota.kg.saved.reviews import Decision, History, Review
 from denota.kg.saved.saving import put_rows
-from denota.records import Link, Tag
 
 _PLACES = ("candidates", "background", "imports", "objects", "scenes", "vectors", "cross_encoder", "lookup_service")
 
@@ -46,8 +45,6 @@ def without_private(packed: Packed) -> Packed:
     collection, rows = packed.collection, [_public_row(row) for row in packed.rows]
     collection = replace(
         collection,
-        source=None,
-        is_named_after_source=False,
         target=None if collection.target is None else UNKNOWN,
         upload=None if has_other_columns(collection, packed.rows) else collection.upload,
         options={
@@ -63,38 +60,12 @@ def without_private(packed: Packed) -> Packed:
     )
 
 
-def has_other_columns(collection: Collection, rows: Iterable[Row]) -> bool:
-    results = (row.result for row in rows)
-    if collection.kind == "batch":
-        return any(tag.columns for tag in results)
-    return any(_own_columns(link) != link.input.columns for link in results)
-
-
-def _own_columns(link: Link) -> dict[str, Any]:
-    own = {folded(text) for text in ("", link.term, link.input.description)}
-    return {name: cell for name, cell in link.input.columns.items() if cell is None or folded(str(cell)) in own}
-
-
 def _public_row(row: Row) -> Row:
     return row._replace(result=public(row.result), unaided=row.unaided and public(row.unaided))
 
 
 def _public_item(collection: Collection, item: Item) -> Item:
     return item._replace(cells=(), text=file_name(item.text) if collection.kind == "batch" else item.text)
-
-
-def public(result: Result) -> Result:
-    if isinstance(result, Link):
-        return replace(result, input=replace(result.input, columns=_own_columns(result)))
-    return replace(without_path(result), columns={})
-
-
-def without_path(tag: Tag) -> Tag:
-    if not tag.image or file_name(tag.image) == tag.image:
-        return tag
-    return replace(
-        tag, image=file_name(tag.image), problem=tag.problem and tag.problem.replace(tag.image, file_name(tag.image))
-    )
 
 
 def merge(folder: Path, arriving: Iterable[Packed]) -> list[str]:
@@ -114,6 +85,8 @@ def _merge(database: Database, packed: Packed) -> Iterator[str]:
     if name != arriving.name:
         yield f"another {arriving.kind} is called {arriving.name}, so this one is called {name}"
     is_later = here is None or (arriving.is_saved, arriving.time) > (here.is_saved, here.time)
+    if here:  # It is still the list of the file that it came from here.
+        arriving = replace(arriving, source=here.source, is_named_after_source=here.is_named_after_source)
     collection = collections.put(database, here if here and not is_later else replace(arriving, name=name))
     theirs = History(packed.decisions)
     if is_later:

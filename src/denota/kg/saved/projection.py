@@ -16,6 +16,7 @@ from denota.kg.saved.collections import Collection
 from denota.kg.saved.database import current_revision, reading, revision
 from denota.kg.saved.items import Address
 from denota.kg.saved.outcomes import Fetched, fetch
+from denota.kg.saved.privacy import public
 from denota.kg.saved.reviews import NO_REVIEW
 from denota.kg.saved.statements import item_iri, link_statements, review_statements, tag_statements, tagging, term_iris
 from denota.kg.saved.validity import Outcome, Validity, target_of
@@ -26,6 +27,7 @@ from denota.kg.store.manifest import Manifest
 
 # The named graphs of a collection: its rows, its decisions, and its attachments.
 GRAPHS = {"list": ("list", "reviews", "axioms", "facts"), "batch": ("batch", "tag-reviews")}
+_ROW = {"list": "link", "batch": "tag"}
 _CHANGED = """
 SELECT collection, key FROM rows WHERE revision > :since
 UNION SELECT collection, key FROM decisions WHERE revision > :since
@@ -92,7 +94,7 @@ def _project_part(store: Store, snapshot: Snapshot, fetched: Fetched) -> None:
     def pointing(graph: NamedNode, predicate: NamedNode, nodes: Iterable[Any]) -> set[Any]:
         return {quad.subject for node in nodes for quad in store.quads_for_pattern(None, predicate, node, graph)}
 
-    old = stated(rows, (mint("link" if is_list else "tag", collection.name, str(o.position)) for o in outcomes))
+    old = stated(rows, (mint(_ROW[collection.kind], collection.name, str(o.position)) for o in outcomes))
     about = {triple.object for triple in old if triple.predicate in (DN.term, DN.item)}
     new = set(_rows(collection, outcomes)) if outcomes else set()
     if is_list:
@@ -111,6 +113,9 @@ def _project_part(store: Store, snapshot: Snapshot, fetched: Fetched) -> None:
 
 def _rows(collection: Collection, outcomes: Sequence[Outcome]) -> Iterator[Triple]:
     name, results, positions = collection.name, [o.result for o in outcomes], [o.position for o in outcomes]
+    for outcome in outcomes:
+        row = mint(_ROW[collection.kind], name, str(outcome.position))
+        yield Triple(row, DN.record, Literal(collections.as_json(public(outcome.proposed))))
     if collection.kind == "list":
         yield from link_statements(name, results, positions)
         return

@@ -28,7 +28,8 @@ class Outcome(NamedTuple):
     decision: Decision | None
     review: Review  # What is left of the decision.
     lapse: str | None  # Why the decision no longer applies.
-    version: str = ""
+    version: str
+    proposed: Any  # The result before any review.
 
 
 def target_of(snapshot: Snapshot, collection: Collection) -> Snapshot | None:
@@ -110,7 +111,7 @@ class Validity:
             result = _changed(result, None, None, "rejected in review", reviewed=True)
         if isinstance(result, Link) and review != NO_REVIEW and not lapse:
             result = replace(result, rejected=review.rejected, unlinkable=review.unlinkable)
-        return Outcome(row.position, row.item, result, decision, review, lapse, version)
+        return Outcome(row.position, row.item, result, decision, review, lapse, version, row.result)
 
     def is_same_name(self, first: str, second: str) -> bool:
         language = self._target.settings.language if self._target else "en"

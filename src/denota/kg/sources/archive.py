@@ -4,14 +4,15 @@ import hashlib
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from pyoxigraph import BlankNode, DefaultGraph, NamedNode, Quad, RdfFormat, Store, parse, serialize
 from xopen import xopen
 
-from denota.errors import InputError
+from denota.errors import InputError, KnowledgeBaseError
 from denota.io.files import make_durable, own_entries
 from denota.io.pictures import files_below, is_picture
 from denota.io.progress import batches, log, progress
@@ -92,7 +93,7 @@ def load_copy(folder: Path, source: Source, store: Store) -> None:
     if source.triples <= _NAMED_BLANK_NODES_UP_TO and any(b"_:" in line for line in copy_lines(folder, source)):
         store.bulk_extend(quads_apart(folder, source))
         return
-    with xopen(copy_file(folder, source.copy), "rb", threads=0) as file:
+    with _opened(folder, source) as file:
         store.bulk_load(file, RdfFormat.N_QUADS, lenient=True)  # It was validated when it was taken in.
 
 
@@ -106,11 +107,25 @@ def quads_apart(folder: Path, source: Source) -> Iterator[Quad]:
 
 
 def copy_lines(folder: Path, source: Source) -> Iterator[bytes]:
-    with xopen(copy_file(folder, source.copy), "rb", threads=0) as file:
+    with _opened(folder, source) as file:
         rest = b""
         while block := file.read(2**22):  # Several times quicker than reading line by line.
             *lines, rest = (rest + block).split(b"\n")
             yield from lines
+
+
+@contextmanager
+def _opened(folder: Path, source: Source) -> Iterator[BinaryIO]:
+    try:
+        with xopen(copy_file(folder, source.copy), "rb", threads=0) as file:
+            yield file
+    except Exception as error:
+        if is_whole(folder, source):
+            raise
+        raise KnowledgeBaseError(
+            f"The kept copy of {source.name} is damaged. Run `denota check --kb {folder}`, or "
+            f"`denota remove {folder} --source {source.id}` and then add that source again"
+        ) from error
 
 
 def is_whole(folder: Path, source: Source) -> bool:
@@ -200,7 +215,7 @@ def write_copy(folder: Path, quads: Iterable[Quad], what: str) -> tuple[str, int
 
 
 def copy_quads(folder: Path, source: Source) -> Iterator[Quad]:
-    with xopen(copy_file(folder, source.copy), "rb", threads=0) as file:
+    with _opened(folder, source) as file:
         yield from parse(file, RdfFormat.N_QUADS, lenient=True)
 
 

@@ -7,8 +7,8 @@ from denota.kg.entities import cards
 from denota.kg.saved import collections
 from denota.kg.saved.decisions import Change, record
 from denota.kg.saved.items import Address
-from denota.kg.saved.merging import without_path
 from denota.kg.saved.outcomes import read
+from denota.kg.saved.privacy import without_path
 from denota.kg.saved.reviews import NO_REVIEW, Review
 from denota.kg.saved.statements import item_iri
 from denota.kg.saved.validity import target_of
