@@ -1,6 +1,6 @@
 """Commands that write are killed at random moments, or run out of disk. The old or the new content must be whole.
 
-    python benchmarks/faults.py [--kills 50] [--seed 0] [--commands build link train] [--small-disk DIR]
+    python benchmarks/faults.py [--kills 50] [--seed 0] [--commands build link ...] [--small-disk DIR]
 
 `--small-disk` names a folder on a file system of its own, of 30 MB or so, which this fills to the brim.
 """
@@ -22,20 +22,24 @@ from processes import DENOTA
 
 from denota import KnowledgeBase
 from denota.io.rows import write_rows
+from denota.kg.iris import DN
 from denota.starter import SOURCES
 
 FREE_KILOBYTES = (0, 8, 30, 100, 200, 400, 700, 1000, 1500, 2000, 3000, 4500, 6000, 9000)
+SAVED = ["settee", *(f"gadget {number}" for number in range(100))]
 
 
 def content(kb):
     """Every statement, and what the indexes make of them."""
     links = kb.link(["settee", "gadget 7", "mugs"])
-    return frozenset(map(str, kb.snapshot().store)), kb.info()["entities"], [link.to_dict() for link in links]
+    statements = frozenset(str(quad) for quad in kb.snapshot(whole=True).store if quad.predicate != DN.time)
+    return statements, kb.info()["entities"], [link.to_dict() for link in links]
 
 
 class Command(NamedTuple):
     arguments: Callable  # From the knowledge base's folder and a folder for inputs.
     state: Callable = content  # The same after every complete run, and different before.
+    is_repeatable: bool = True
 
 
 def build(folder, inputs):
@@ -47,6 +51,21 @@ def build(folder, inputs):
 def link(folder, inputs):
     (inputs / "terms.txt").write_text("chair\nsettee\nzzqx\n" * 100, encoding="utf-8")
     return ["link", inputs / "terms.txt", "--kb", folder, "--method", "redirect", "--save"]
+
+
+def review(folder, inputs):
+    (inputs / "answers.csv").write_text(
+        "term,entity\n" + "".join(f"{term},Chair\n" for term in SAVED), encoding="utf-8"
+    )
+    return ["review", inputs / "answers.csv", "--kb", folder, "--name", "saved"]
+
+
+def remove(folder, inputs):
+    return ["remove", folder, "--source", "pages.ttl"]
+
+
+def delete(folder, inputs):
+    return ["delete", "saved", "--kb", folder]
 
 
 def train(folder, inputs):
@@ -62,7 +81,9 @@ def tagging(kb):
     return kb.info()["trained"], kb.tag("not a cup but a mug").to_dict()
 
 
-COMMANDS = {"build": Command(build), "link": Command(link), "train": Command(train, tagging)}
+COMMANDS = {"build": Command(build), "link": Command(link), "review": Command(review)}
+COMMANDS |= {"remove": Command(remove, is_repeatable=False), "delete": Command(delete, is_repeatable=False)}
+COMMANDS |= {"train": Command(train, tagging)}
 
 
 class Trial:
@@ -89,11 +110,22 @@ class Trial:
             return self.command.state(kb)
 
     def start(self):
-        """Returns once the command has taken a lock, which it does before it writes anything."""
+        """Returns once the command has taken a lock or begun a transaction, as it does before it writes anything."""
         for lock in self.folder.glob("locks/*"):
             lock.write_text("")
-        process = subprocess.Popen(self.line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        while process.poll() is None and not any(lock.stat().st_size for lock in self.folder.glob("locks/*")):
+        saved = self.folder / "saved.sqlite"
+        process, before = (
+            subprocess.Popen(self.line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL),
+            saved.stat(),
+        )
+
+        def has_begun():
+            is_saving = (
+                saved.with_name("saved.sqlite-journal").exists() or saved.stat().st_mtime_ns != before.st_mtime_ns
+            )
+            return is_saving or any(lock.stat().st_size for lock in self.folder.glob("locks/*"))
+
+        while process.poll() is None and not has_begun():
             time.sleep(0.001)
         return process
 
@@ -109,8 +141,10 @@ class Trial:
 
     def finish(self):
         """Whatever earlier runs left behind, the next one succeeds and clears it away."""
-        subprocess.run(self.line, check=True, capture_output=True)
+        if self.command.is_repeatable or self.outcome() == "old":
+            subprocess.run(self.line, check=True, capture_output=True)
         assert self.outcome() == "new"
+        assert KnowledgeBase.check(self.folder) == []
         self.check_tidy()
 
 
@@ -166,7 +200,8 @@ def main():
     parser.add_argument("--small-disk", type=Path)
     options, rows = parser.parse_args(), []
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory(dir=options.small_disk) as place:
-        KnowledgeBase.build(original := Path(scratch) / "original", *SOURCES).close()
+        with KnowledgeBase.build(original := Path(scratch) / "original", *SOURCES) as kb:
+            kb.link(SAVED, name="saved", method="redirect", save=True)
         for name in options.commands:
             for _ in range(2):  # The first run may fetch and prepare models, and so would be timed as far too long.
                 trial = Trial(COMMANDS[name], original, Path(place) / "kb", Path(scratch))

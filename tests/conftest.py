@@ -99,7 +99,7 @@ def data():
 
 
 @pytest.fixture
-def read_only(monkeypatch):
+def read_only(monkeypatch, tmp_path):
     """Root may write anywhere, so the folder only says that it is read-only, and must be the same afterwards."""
 
     @contextmanager
@@ -110,6 +110,8 @@ def read_only(monkeypatch):
         before, access = files(), os.access
         with monkeypatch.context() as patch:
             patch.setattr(os, "access", lambda path, mode: not Path(path).is_relative_to(folder) and access(path, mode))
+            for module in ("opening", "indexes.cache"):
+                patch.setattr(f"denota.kg.{module}.cache_folder", lambda: tmp_path / "cache")
             yield
         assert files() == before
 

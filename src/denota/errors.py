@@ -2,8 +2,6 @@
 
 from typing import Any
 
-FORKED = "this process was forked from one that was already using denota; start workers with forkserver or spawn"
-
 
 class DenotaError(Exception):
     """Base of every error whose message is meant for the user."""

@@ -6,6 +6,7 @@ Run it once for each format, with the first release that writes that format, and
 """
 
 import os
+import shutil
 import sys
 import tarfile
 import tempfile
@@ -57,6 +58,11 @@ def build():
         inputs = [TagInput("a blue square", "q.png", columns={"page": "4"}), TagInput("something round")]
         kb.tag_many(inputs, name="drawings", save=True)
         kb.review_tags("drawings", {2: Review(accepted="urn:denota:entity:shape")})
+        Path("stock.csv").write_text("term,shelf\ncircle,top\ncircle,bottom\n", encoding="utf-8")
+        kb.link_file("stock.csv", context="shapes", save=True)
+        for entity in ("square", "wedge", "shape"):
+            kb.review("stock.csv", {2: Review(entity)})
+        kb.undo("stock.csv")
 
 
 def anonymous(member):
@@ -69,7 +75,9 @@ if __name__ == "__main__":
     target = Path(sys.argv[1]).absolute()
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
+        os.environ["DENOTA_AUTHOR"] = "tester"
         build()
+        shutil.rmtree("kb/indexes")  # They are large, and made again on first use.
         for lock in Path("kb/locks").iterdir():
             lock.write_text("")
         with tarfile.open(target, "x:xz") as archive:

@@ -16,7 +16,7 @@ def test_a_list_saved_again_from_its_file_forgets_the_upload(server, write):
 
 def test_an_upload_outlives_relinking_and_a_dump(start, own, tmp_path):
     server = start()
-    ontology = "<urn:x:A> a <http://www.w3.org/2002/07/owl#Class> ; <http://www.w3.org/2000/01/rdf-schema#label> 'settee' ; <urn:x:note> 'kept' ."
+    ontology = "<urn:x:Settee> a <http://www.w3.org/2002/07/owl#Class> ; <urn:x:note> 'kept' ."
     server.job("/api/saved/lists/o.ttl?context=at+home", data=ontology)
     server.job("/api/relinked/o.ttl")
     assert server.get("/api/saved").json()[0]["options"] == {"context": "at home"}

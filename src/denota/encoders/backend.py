@@ -72,6 +72,10 @@ def workers() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(cores(), "denota-encoder")
 
 
+if hasattr(os, "register_at_fork"):  # A forked process has the pool, but none of its threads.
+    os.register_at_fork(after_in_child=workers.cache_clear)
+
+
 def may_have_gpu() -> bool:
     """Found out without importing torch, which takes seconds."""
     chosen = os.environ.get("DENOTA_DEVICE")

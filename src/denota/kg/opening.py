@@ -43,7 +43,7 @@ def _current(folder: Path, previous: Snapshot | None, state: Path) -> Snapshot:
 
 
 def _copy_of_state(folder: Path) -> Path:
-    """A folder that can't be written is brought up to date in the user's cache. Only its store and saved work are copied."""
+    """A folder that can't be written is brought up to date in the user's cache: its store and its saved work."""
     generation = Generation(folder)
     manifest = generation.manifest
     revision = database.current_revision(folder) if manifest.format == FORMAT else 0

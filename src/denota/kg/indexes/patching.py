@@ -12,6 +12,7 @@ from denota.kg.indexes.arrays import Named, Postings, Strings, offsets_of
 from denota.kg.indexes.cache import Arrays, IndexCache
 from denota.kg.indexes.catalog import Catalog, PageKind
 from denota.kg.indexes.catalog_builder import final_targets, namespaces
+from denota.kg.indexes.name_search import MAX_NAMES
 from denota.kg.indexes.renumbering import Renumbering, as_column
 from denota.kg.indexes.vectors import patch_static_embeddings
 from denota.kg.settings import Settings
@@ -48,6 +49,8 @@ class Patch:
             "entity-words": partial(self._words, word_indexes.index_entity_words, self.entities),
             "gloss-words": partial(self._words, word_indexes.index_gloss_words, self._glosses),
         }
+        if min(self._old.entity_count, len(self.entities.order)) > MAX_NAMES:  # It then has only a sample's weights.
+            patches["name-search"] = lambda old: iter(old.items())
         for name, patch in patches.items():
             if old := before.existing(name):
                 after.get(name, partial(patch, old))

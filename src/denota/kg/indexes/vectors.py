@@ -1,6 +1,7 @@
 """Indexes of vectors: nearest neighbours, a static embedding of each entity, and whitening."""
 
 import io
+import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 EXACT_UP_TO = 200_000
 PROBES = 160
+_FIRST_PROCESS = os.getpid()
 
 
 class VectorIndex:
@@ -36,6 +38,8 @@ class VectorIndex:
         if self._matrix is None:
             import faiss
 
+            if os.getpid() != _FIRST_PROCESS:  # OpenMP would wait for ever for the threads that a fork left behind.
+                faiss.omp_set_num_threads(1)
             options: Any = faiss.SearchParametersIVF()
             options.nprobe = probes
             found = self._faiss.search(queries, count, params=options)[1]

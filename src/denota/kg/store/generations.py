@@ -19,12 +19,13 @@ from typing import BinaryIO
 import portalocker
 from pyoxigraph import Store
 
-from denota.errors import FORKED, KnowledgeBaseError
+from denota.errors import KnowledgeBaseError
 from denota.io.files import PARTIAL, exclusive, make_durable, own_entries
 from denota.kg.store.manifest import FILE_NAME, Manifest
 
 GONE = r"(\.[0-9a-f]{8}\.gone)*"  # How the name of a folder that is being deleted ends.
 _IN_MANIFEST = ("generations", "indexes")  # The kinds of folder of which the manifest names the current one.
+_openers: set[int] = set()  # The processes that have opened a store. A forked one inherits this.
 
 
 class Lease:
@@ -58,6 +59,7 @@ class Generation:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        _openers.add(os.getpid())
         while True:
             self.manifest = Manifest.read(folder)
             try:
@@ -94,13 +96,13 @@ def clone_store(source: Path, target: Path, *, may_link: bool = True) -> None:
         make_durable(target / file.name)
 
 
-_writers: set[int] = set()  # The processes that have opened a store for writing, which a forked one inherits.
-
-
 def open_for_writing(path: Path) -> Store:
-    if _writers - {os.getpid()}:  # It would wait for ever for RocksDB's threads, which a fork leaves behind.
-        raise KnowledgeBaseError(FORKED)
-    _writers.add(os.getpid())
+    if _openers - {os.getpid()}:  # It would wait for ever for RocksDB's threads, which a fork leaves behind.
+        raise KnowledgeBaseError(
+            "this process was forked from one that had a knowledge base open, and so cannot write to its store; "
+            "start workers with forkserver or spawn"
+        )
+    _openers.add(os.getpid())
     return Store(str(path))
 
 
