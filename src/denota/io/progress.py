@@ -3,6 +3,7 @@
 import io
 import logging
 import sys
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -25,7 +26,11 @@ class Step(NamedTuple):
 listener: ContextVar[Callable[[Step | None], None]] = ContextVar("listener")
 
 
-class _Told(tqdm):
+class _Bar(tqdm):
+    _lock = threading.RLock()  # tqdm's own is for processes too, and would start one to track it.
+
+
+class _Told(_Bar):
     def __init__(self, tell: Callable[[Step | None], None], items: Any, what: str, total: int | None) -> None:
         self._tell = tell
         super().__init__(items, desc=what, total=total, file=io.StringIO(), leave=False, position=0)
@@ -40,7 +45,7 @@ def progress(what: str, unit: str, total: int | None = None, items: Iterable[Any
     if tell := listener.get(None):
         return _Told(tell, items, what, total)
     terminal = sys.stderr.isatty()
-    return tqdm(
+    return _Bar(
         items,
         desc=what,
         unit=f" {unit}",

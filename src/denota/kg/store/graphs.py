@@ -17,6 +17,7 @@ from denota.kg.store.generations import clone_store, open_for_writing
 
 # Triples that a source states as well as a user's graph. Being here too keeps them when that graph is replaced.
 _ALSO_IN_SOURCES = mint("graph", "also-in-sources")
+_MANY = 20_000
 
 
 def put_graph(store: Store, graph: NamedNode, triples: Iterable[Triple]) -> None:
@@ -39,7 +40,7 @@ def change_graph(store: Store, graph: NamedNode, old: set[Triple], new: set[Trip
         added += [_in(graph, triple), _in(DefaultGraph(), triple)]
         if _graphs_of(store, triple) == [DefaultGraph()]:
             added.append(_in(_ALSO_IN_SOURCES, triple))
-    store.extend(added)
+    (store.bulk_extend if len(added) > _MANY else store.extend)(added)
 
 
 def is_from_sources(store: Store, triple: Triple) -> bool:
