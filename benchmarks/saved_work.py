@@ -1,4 +1,4 @@
-"""What a decision costs on a short and a long list, and what a small change costs on the slice.
+"""What a decision costs on a short and a long list, what a small change costs on the slice, and what precedents gain.
 
     python benchmarks/saved_work.py --data DIR --work DIR
 
@@ -15,15 +15,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
+from linker_gold import SETS, TRAINING_SPLITS
 from servers import DENOTA, running, session
 from workspace import add_folders, knowledge_base
 
 from denota import KnowledgeBase, Review
 from denota.io.rows import write_rows
 from denota.kg.store.generations import Generation
-from denota.linking.evaluation import read_gold_table
+from denota.linking.evaluation import read_gold_table, score_links
 from denota.starter import SOURCES
 
+PARTS = ["decisions", "changes", "precedents"]
 DECISIONS = 50
 CHANGES = {
     "add one row": "name,gloss\nwhirligog,A toy that spins.\n",
@@ -89,16 +91,42 @@ def changes(options, folder):
     print(f"statements: {statements:,} patched, {len(Generation(kb.folder).store):,} afresh")
 
 
+def precedents(options, folder):
+    """A training split's answers are recorded as decisions on another list. The shipped ranker has seen them too."""
+    for name, split in (("ncbi", "ncbi-train"), ("habitats", "habitats-train")):
+        knowledge_base(options, SETS[name].kb).backup(folder / name)
+        kb = KnowledgeBase(folder / name)
+        taught, asked = (
+            [row for rows in gold.read(options.data, kb.snapshot()) for row in rows]
+            for gold in (TRAINING_SPLITS[split], SETS[name])
+        )
+        answers = {term: kb.snapshot().catalog.entities(sorted(gold.exact)) for term, gold, _ in taught}
+        iris = kb.snapshot().catalog.iris
+        kb.review(
+            "taught",
+            {term: Review(iris[found[0]]) for term, found in answers.items() if found and found[0] is not None},
+        )
+        for is_on in (False, True):
+            links = kb.link([term for term, _, _ in asked], precedents=is_on)
+            figures = score_links(links, [gold for _, gold, _ in asked]).figures
+            yield {"set": name, "precedents": is_on} | figures
+        (source := folder / "one.csv").write_text(CHANGES["add one row"])
+        print(f"adding a row to {name}: {seconds(lambda kb=kb, source=source: kb.add(source)):.1f} s")
+
+
 def main():
     parser = add_folders(argparse.ArgumentParser(description=__doc__))
     parser.add_argument("--rows", type=int, nargs="*", default=[100, 100_000])
-    parser.add_argument("--no-slice", action="store_true")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
     logging.getLogger("denota").setLevel(logging.WARNING)
     with TemporaryDirectory(dir=options.work) as scratch:
-        write_rows([decisions(Path(scratch), rows) for rows in options.rows], "table", sys.stdout)
-        if not options.no_slice:
+        if "decisions" in options.parts:
+            write_rows([decisions(Path(scratch), rows) for rows in options.rows], "table", sys.stdout)
+        if "changes" in options.parts:
             changes(options, Path(scratch))
+        if "precedents" in options.parts:
+            write_rows(list(precedents(options, Path(scratch))), "table", sys.stdout)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,9 @@ ONTOLOGY = """<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" x
 FILES = {
     "my-things.csv": "name\nWhirligig\n",
     "dumps/labels.ttl": DUMP,
+    "january.csv": "term,price\nbrew unit,1\n",
+    "february.csv": "term,price\nbrew unit,2\n",
+    "answers.csv": "term,entity\nbrew unit,Kettle\n",
     "gold.tsv": "term\texact\nkettle\tKettle\n",
     "answers.tsv": "text\tentity\nit boils water\tKettle\n",
     "catalogue.csv": "Title,File\na tower,tower.jpg\n",

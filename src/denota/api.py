@@ -209,7 +209,7 @@ class KnowledgeBase:
 
     def _results(self, kind: Kind, name: str) -> tuple[list[Any], str]:
         fetched = read(snapshot := self.snapshot(), kind, name)
-        return [o.result for o in fetched.outcomes(target_of(snapshot, fetched.collection))], fetched.history.version()
+        return [o.result for o in fetched.outcomes(target_of(snapshot, fetched.collection))], fetched.version()
 
     @with_options
     def relink(self, name: str, **options: Unpack[LinkOptions]) -> Links:

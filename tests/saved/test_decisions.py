@@ -161,6 +161,10 @@ def test_a_write_based_on_an_older_state_is_refused(kb):
     assert shown(kb.links("mine")) == [("Bed", True), ("Chair", False)]
     kb.review("mine", {2: Review(unlinkable=True)}, based_on=seen.version)
     kb.review("mine", {1: Review(DBR + "Couch")}, based_on=kb.links("mine").version)
+    seen = kb.links("mine")
+    kb.link(["chair", "sofa"], name="mine", save=True, **PLAIN)
+    with pytest.raises(StaleWrite, match="saved again"):
+        kb.review("mine", {1: Review(unlinkable=True)}, based_on=seen.version)
 
 
 def projected_afresh(kb):

@@ -53,6 +53,14 @@ def test_a_file_from_before_a_decision_does_not_replace_it(kb, write, cli, forma
     assert [link.label for link in kb.links("a.txt")] == ["Couch", "Bed", None, "Cup"]
 
 
+def test_an_old_export_does_not_bring_back_what_was_undone(kb, write):
+    kb.link_file(file := write("a.txt", TERMS), save=True, **PLAIN)
+    kb.review("a.txt", {"sofa": Review(DBR + "Bed")})
+    old = write("a.sssom.tsv", exported(kb, file, "sssom"))
+    kb.undo("a.txt")
+    assert kb.load_reviews("a.txt", old) == {}
+
+
 def test_a_table_of_answers_replaces_only_what_is_older_and_says_so(kb, write, caplog):
     kb.link(["sofa"], name="mine", save=True, **PLAIN)
     kb.review("mine", {1: Review(DBR + "Bed")})

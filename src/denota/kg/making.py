@@ -52,7 +52,8 @@ def make(folder: Path, manifest: Manifest, report: Made, dumps: Sequence[Dump] =
                 log.info("Loading %s (%s)", source.name, counted(source.triples, "triple"))
                 archive.load_copy(folder, source, draft.store)
             report.encoded = _derive(after)
-        report.conflicts = merge(folder, [packed for dump in dumps for packed in dump.saved])
+        if arriving := [packed for dump in dumps for packed in dump.saved]:
+            report.conflicts = merge(folder, arriving)
         projected = project(draft.store, after, draft.manifest.projected)
         with switch_lock(folder):  # Users may have saved more while this build ran.
             touched, report.touched = effects(before, after) if before else ({}, [])

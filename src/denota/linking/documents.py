@@ -190,9 +190,10 @@ def align(own: Snapshot, other: Snapshot, name: str, options: LinkOptions, check
     document = knowledge_base_document(own, name, other.settings.language)
     document.saved_as = Collection("list", name, target=relative_to(other.folder, own.folder))
     reviewer = Reviewer(own, document, options, other)
-    links = reviewer.results(rows := reviewer.rows(proposed_links(other, document, options, reviewer.decided)))
-    reviewer.save(rows, {"facts": _as_bytes(facts_about(other, sorted({link.iri for link in links if link.iri})))})
-    return as_result(other, document, links, check)
+    rows = reviewer.rows(proposed_links(other, document, options, reviewer.decided))
+    entities = sorted({link.iri for link in reviewer.results(rows) if link.iri})
+    reviewer.save(rows, {"facts": _as_bytes(facts_about(other, entities))})
+    return as_result(other, document, reviewer.results(rows), check)
 
 
 def _as_bytes(triples: Iterable[Triple]) -> bytes:

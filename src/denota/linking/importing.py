@@ -1,6 +1,7 @@
 """Recording a file's decisions. Those that are newer than the file stay, and any other that it replaces is named."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from denota.kg.saved.decisions import Change, record
 from denota.kg.saved.items import term_item
 from denota.kg.saved.merging import described
 from denota.kg.saved.outcomes import Standing, look_up
-from denota.kg.saved.reviews import NO_REVIEW, Review
+from denota.kg.saved.reviews import NO_REVIEW, Decision, Review
 from denota.kg.saved.validity import target_of
 from denota.kg.snapshot import Snapshot
 from denota.linking.corrections import table_corrections
@@ -39,45 +40,41 @@ def load_reviews(snapshot: Snapshot, path: Path, name: str, options: ImportOptio
     standing = Standing(snapshot, "list", name, items, (), target, follows=False)
     written = as_timestamp(datetime.fromtimestamp(path.stat().st_mtime + _CLOCK_SECONDS, UTC))
     changes, newer, replaced = list[Change](), list[str](), list[str]()
-    for (term, review, based_on), item in zip(corrections, items, strict=True):
-        decision, earlier = standing.history.standing_on(item), standing.review(item)
-        # What was ruled out before stays so.
-        review = Review(
-            review.accepted,
-            review.relation,
-            (review.rejected | earlier.rejected) - {review.accepted},
-            review.unlinkable,
-        )
-        if decision and earlier not in (NO_REVIEW, review) and decision.origin != path.name:
-            is_outdated = any(
-                _outcome(d.review) == _outcome(review) != _outcome(earlier)
-                for d in standing.history.on(item)
-                if not d.undoes
-            )
-            is_newer = decision.time > based_on if based_on is not None else decision.time > written or is_outdated
-            (newer if is_newer and not options["force"] else replaced).append(
-                f"{term.text or term.source}: {described(decision)}"
-            )
-            if is_newer and not options["force"]:
+    for (term, given, based_on), item in zip(corrections, items, strict=True):
+        decision, earlier, past = standing.history.standing_on(item), standing.review(item), standing.history.on(item)
+        review = replace(
+            given, rejected=(given.rejected | earlier.rejected) - {given.accepted}
+        )  # What was ruled out stays so.
+        # A file may correct what it said itself.
+        if past and review != earlier and next(d for d in reversed(past) if not d.undoes).origin != path.name:
+            line = f"{term.text or term.source}: {described(decision or past[-1])}"
+            if not options["force"] and _is_outdated(review, earlier, past, based_on, written):
+                newer.append(line)
                 continue
+            replaced += [line] * (earlier != NO_REVIEW)
         changes.append(Change(term, review, standing.history.version(item), author=options["author"]))
-    _warn(
-        f"Kept %s than {path.name}; --force replaces them:", newer, "decision that is newer", "decisions that are newer"
-    )
+    if newer:
+        count = counted(len(newer), "decision that is", "decisions that are")
+        log.warning("Kept %s newer than %s; --force replaces them:%s", count, path.name, _listed(newer))
     if changes:
         record(snapshot, "list", name, changes, origin=path.name)
-    _warn("Replaced %s; `denota undo` brings them back:", replaced, "earlier decision", None)
+    if replaced:
+        count = counted(len(replaced), "earlier decision")
+        log.warning("Replaced %s; `denota undo` brings them back:%s", count, _listed(replaced))
     return {change.about: change.review for change in changes}  # type: ignore[misc]
 
 
-def _outcome(review: Review) -> tuple[object, ...]:
+def _is_outdated(review: Review, earlier: Review, past: Sequence[Decision], based_on: str | None, written: str) -> bool:
+    """A file that does not say how old it is goes by when it was `written`, and by whether it repeats the past."""
+    if based_on is not None:
+        return past[-1].time > based_on
+    repeats = any(_answer(d.review) == _answer(review) != _answer(earlier) for d in past if not d.undoes)
+    return past[-1].time > written or repeats
+
+
+def _answer(review: Review) -> tuple[object, ...]:
     return review.accepted, review.relation, review.unlinkable
 
 
-def _warn(heading: str, lines: Sequence[str], noun: str, plural: str | None) -> None:
-    if lines:
-        log.warning(
-            "%s%s",
-            heading.replace("%s", counted(len(lines), noun, plural), 1),
-            "".join(f"\n  {line}" for line in lines[:_SHOWN]),
-        )
+def _listed(lines: Sequence[str]) -> str:
+    return "".join(f"\n  {line}" for line in lines[:_SHOWN])

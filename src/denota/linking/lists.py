@@ -86,19 +86,16 @@ def saved_document(snapshot: Snapshot, name: str, *, private: bool = True) -> It
     """From its uploaded file, or else from its rows. Unless it is `private`, it has none of a table's other columns."""
     with reading(snapshot.state_folder) as database:
         collection = collections.require(database, "list", name)
-        stored, attachments = (
-            collections.fetch_rows(database, collection),
-            collections.attachments(database, collection),
-        )
+        stored = collections.fetch_rows(database, collection)
+        attachments = collections.attachments(database, collection)
     rows = list(map(collections.decoded, stored))
     links: list[Any] = [row.result if private else public(row.result) for row in rows]
     document = Document(name, [[link.input for link in links]])
     with TemporaryDirectory() as scratch:
         if collection.upload and "upload" in attachments and (private or not has_other_columns(collection, rows)):
             (file := Path(scratch) / Path(collection.upload).name).write_bytes(attachments["upload"])
-            with suppress(
-                InputError
-            ):  # Format 1 did not record a table's column, and kept files that were out of date.
+            # Format 1 did not record a table's column, and kept files that were out of date.
+            with suppress(InputError):
                 whole = read_document(file, snapshot.settings, {"column": collection.options.get("column")}, name)
                 if [item.address for item in term_items(name, whole.terms)] == [row.item.address for row in rows]:
                     document = whole
@@ -123,14 +120,17 @@ class Reviewer:
         is_free = not (document.outline or set(_CONSTRAINTS) & {*set_in(LinkOptions, options)}) and target is snapshot
         self._precedents = Precedents(snapshot, "list") if is_free and options.get("precedents") is not False else None
         # Most lists have no decisions and no rows to tell apart, and the quick methods would feel the cost of looking.
-        self._is_plain = not (
-            self._precedents or options.get("like") or look_up(snapshot, "list", document.name)
-        ) and not any(
+        has_history = self._precedents or options.get("like") or look_up(snapshot, "list", document.name)
+        hints = (
             term.columns or term.synonyms or term.neighbours or term.language for term in self._terms if not term.source
         )
+        self._is_plain = not (has_history or any(hints))
         if not self._is_plain:
-            document.version = self._standing.history.version()
+            self._note_versions()
             self._standing.report_lapses()
+
+    def _note_versions(self) -> None:
+        self._document.version, self._document.last_decision = self._standing.version, self._standing.history.version()
 
     @cached_property
     def _standing(self) -> Standing:
@@ -150,15 +150,12 @@ class Reviewer:
         """For the terms from `start` on."""
         items, target = self._standing.items[start : start + len(links)], self._target
         pages = target.catalog.rows([link.iri or "" for link in links]) if target else [None] * len(links)
-        rows = [
-            Row(
-                position,
-                item,
-                with_its_row(link, item),
-                link.iri if target and target.catalog.is_entity(page) else None,
-            )
-            for position, (item, link, page) in enumerate(zip(items, links, pages, strict=True), start + 1)
+        entities = [
+            link.iri if target and target.catalog.is_entity(page) else None
+            for link, page in zip(links, pages, strict=True)
         ]
+        numbered = enumerate(zip(items, links, entities, strict=True), start + 1)
+        rows = [Row(position, item, with_its_row(link, item), entity) for position, (item, link, entity) in numbered]
         if not (precedents := self._precedents):
             return rows
         history, least = self._standing.history, self._options.get("min_confidence")
@@ -179,13 +176,10 @@ class Reviewer:
         document = self._document
         collection = replace(document.saved_as or Collection("list", ""), name=document.name)
         options = remembered(ReadOptions, collection.options) | remembered(LinkOptions, self._options)
-        save(
-            self._snapshot,
-            replace(collection, options=options),
-            rows,
-            {**document.attachments, **attachments},
-            self._standing.carried,
-        )
+        attachments, items = {**document.attachments, **attachments}, self._standing.items
+        save(self._snapshot, replace(collection, options=options), rows, attachments, self._standing.carried)
+        self._standing = Standing(self._snapshot, "list", document.name, items, (), self._target)
+        self._note_versions()
 
     def _pairs(self) -> Iterator[tuple[Any, Item]]:
         return zip(self._terms, self._standing.items, strict=True)

@@ -52,11 +52,12 @@ class Precedents:
         if not (found := self._nearest(self._by_text(row.item))):
             return row
         (precedent, similarity, iri), link = found, row.result
-        is_overruled = precedent.decision.overruled == link.iri
         bearers = set(namesakes(self._snapshot, link.term))
-        has_senses = iri in bearers and len(bearers) > 1
+        is_weighed = any(c.iri == iri and "fits" in c.scores for c in link.candidates)  # By the rest of its row.
+        is_contradicted = link.iri != iri and (link.relation == "same" or is_weighed)
+        is_overruled = link.iri is not None and link.iri == precedent.decision.overruled
         weight = (
-            _SLIGHT if has_senses or (link.relation == "same" and link.iri != iri and not is_overruled) else _TELLING
+            _SLIGHT if (iri in bearers and len(bearers) > 1) or (is_contradicted and not is_overruled) else _TELLING
         )
         aided = self._aided(link, precedent, iri, weight * similarity, LINK_FROM if least is None else least)
         if aided.iri == iri and aided.evidence != link.evidence:

@@ -40,7 +40,9 @@ class Document:
     outline: Outline | None = None  # Of the terms' resources, where there is an ontology or knowledge base to match.
     saved_as: Collection | None = None  # What is to be recorded of its origin.
     attachments: dict[str, bytes] = field(default_factory=dict)
-    version: str = ""  # Once it is linked: of the decisions that its links show.
+    # Once it is linked: the times of the last change to its list, and of the last decision, that its links show.
+    version: str = ""
+    last_decision: str = ""
 
     @cached_property
     def whole(self) -> Ontology:

@@ -48,7 +48,7 @@ def links_bytes(
             ontology.prefixes,
             target,
             license,
-            document.version,
+            document.last_decision,
         )
     sourced, classes = link_axioms.as_classes(document.name, links, namespace_of(document.name, options["base"]))
     if format == "alignment":

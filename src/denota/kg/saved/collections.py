@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, NamedTuple
 
 from denota.errors import InputError, NotSaved
-from denota.kg.saved.database import Database, revision
+from denota.kg.saved.database import Database, revision, timestamp
 from denota.kg.saved.items import Address, Item
 from denota.kg.saved.reviews import Decision, History, as_item
 from denota.records import Candidate, Link, Tag, Term
@@ -201,8 +201,10 @@ def history(database: Database, collection: Collection, addresses: Iterable[Addr
     return History(Decision.from_json(text) for _, text in sorted(found))
 
 
-def last_decision_time(database: Database, collection: Collection) -> str:
-    return database.execute("SELECT max(time) FROM decisions WHERE collection = ?", [collection.id]).fetchone()[0] or ""
+def next_time(database: Database, collection: Collection) -> str:
+    """For a change to it: now, and in any case later than its last."""
+    (last,) = database.execute("SELECT max(time) FROM decisions WHERE collection = ?", [collection.id]).fetchone()
+    return timestamp(max(last or "", collection.time))
 
 
 def put_decisions(database: Database, collection: Collection, decisions: Iterable[Decision]) -> None:

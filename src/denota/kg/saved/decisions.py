@@ -13,7 +13,7 @@ from denota.kg.browse import find_entity
 from denota.kg.iris import mint, require_iri
 from denota.kg.saved import collections
 from denota.kg.saved.collections import Collection, Kind, Row
-from denota.kg.saved.database import Database, reading, timestamp, writing
+from denota.kg.saved.database import Database, reading, writing
 from denota.kg.saved.items import Address, Item, file_name, term_item
 from denota.kg.saved.outcomes import fetch
 from denota.kg.saved.reviews import NO_REVIEW, Decision, History, Review
@@ -49,7 +49,7 @@ def record(snapshot: Snapshot, kind: Kind, name: str, changes: Sequence[Change],
             collection = collections.find(database, kind, name) or collections.put(database, Collection(kind, name))
         found = [_located(database, collection, change) for change in changes]
         history = collections.history(database, collection, {item.address for item, _ in found})
-        target, time = target_of(snapshot, collection), timestamp(collections.last_decision_time(database, collection))
+        target, time = target_of(snapshot, collection), collections.next_time(database, collection)
         made, author, validity = dict[Address, Decision | None](), default_author(), Validity(target)
         with_decided_rows = {key for key, variant in history.standing if variant}
         for change, (item, row) in zip(changes, found, strict=True):
@@ -82,7 +82,10 @@ def undo(snapshot: Snapshot, name: str, kind: Kind | None, rows: Sequence[About]
         history = collections.history(database, collection := collections.called(database, name, kind))
         if not (last := max((decision.time for decision in history.standing.values()), default="")):
             raise InputError(f"{name} has no dated decision to undo")
-        undoing: dict[str, Any] = {"author": author or default_author(), "time": timestamp(history.version())}
+        undoing: dict[str, Any] = {
+            "author": author or default_author(),
+            "time": collections.next_time(database, collection),
+        }
         undone = [decision for decision in history.standing.values() if decision.time == last]
         _put(database, collection, history, [Decision(uuid7().hex, d.item, undoes=d.id, **undoing) for d in undone])
     return len(undone)
@@ -134,6 +137,8 @@ def _located(database: Database, collection: Collection, change: Change) -> tupl
         row = collections.row_at(database, collection, about)
         if change.key and not (row and item_iri(collection.kind, name, *row.item.address).value == change.key):
             raise StaleWrite(f"{name} has no such row {about}; it may have been replaced, so reload it")
+        if change.based_on is not None and not change.key and collection.time > change.based_on:
+            raise StaleWrite(f"{name} was saved again after you read it, so its rows may have other numbers")
         if row is None:
             count = collections.row_count(database, collection)
             raise StaleWrite(f"the {collection.kind} {name} has no row {about}; its rows are 1 to {count}")
@@ -189,9 +194,8 @@ def _completed(target: Snapshot | None, decision: Decision, row: Row | None, ear
     if decision.review == NO_REVIEW:
         return decision
     machine = (row and row.result.iri, earlier and earlier.overruled)
-    decision = replace(
-        decision, overruled=next((iri for iri in machine if iri and iri != decision.review.accepted), None)
-    )
+    overruled = next((iri for iri in machine if iri and iri != decision.review.accepted), None)
+    decision = replace(decision, overruled=overruled)
     return with_what_it_saw(target, decision) if target else decision
 
 
@@ -199,15 +203,12 @@ def with_what_it_saw(target: Snapshot, decision: Decision) -> Decision:
     if accepted := decision.review.accepted:
         (entity,) = target.catalog.entities([accepted])
         return replace(decision, label=None if entity is None else target.catalog.labels[entity])
-    return (
-        replace(decision, namesakes=namesakes(target, decision.item.text)) if decision.review.unlinkable else decision
-    )
+    if decision.review.unlinkable:
+        return replace(decision, namesakes=namesakes(target, decision.item.text))
+    return decision
 
 
 def _shown(change: Change) -> str:
-    about = change.about
-    return (
-        f"row {about}"
-        if isinstance(about, int)
-        else repr(about if isinstance(about, str) else about.text or about.source)
-    )
+    if isinstance(about := change.about, Term):
+        return repr(about.text or about.source)
+    return f"row {about}" if isinstance(about, int) else repr(about)

@@ -32,10 +32,14 @@ class Fetched(NamedTuple):
     keys: set[str] | None = None
     entities: frozenset[str | None] = frozenset()
 
+    def version(self, item: Item | None = None) -> str:
+        """The time of the last change to one row, or to any."""
+        return max(self.history.version(item), self.collection.time)
+
     def outcomes(self, target: Snapshot | None) -> list[Outcome]:
         rows, history = list(map(collections.decoded, self.rows)), self.history
         validity = Validity(target, (row.entity for row in rows))
-        found = [validity.outcome(row, history.standing_on(row.item), history.version(row.item)) for row in rows]
+        found = [validity.outcome(row, history.standing_on(row.item)) for row in rows]
         if any(row.item.source for row in rows):
             settled = one_identity_each([outcome.result for outcome in found])
             found = [outcome._replace(result=link) for outcome, link in zip(found, settled, strict=True)]
@@ -44,10 +48,8 @@ class Fetched(NamedTuple):
 
 def fetch(database: Database, collection: Collection, addresses: Iterable[Address] | None = None) -> Fetched:
     wanted = None if addresses is None else set(addresses)
-    rows, history = (
-        collections.fetch_rows(database, collection, wanted),
-        collections.history(database, collection, wanted),
-    )
+    rows = collections.fetch_rows(database, collection, wanted)
+    history = collections.history(database, collection, wanted)
     if wanted is None:
         return Fetched(collection, rows, history)
     keys = {key for key, _ in wanted}
@@ -56,10 +58,8 @@ def fetch(database: Database, collection: Collection, addresses: Iterable[Addres
     for entity in (entities := entities - {None}):
         wanted.update(database.execute(_RIVALS, {"entity": entity, "collection": collection.id}))
     if entities:
-        rows, history = (
-            collections.fetch_rows(database, collection, wanted),
-            collections.history(database, collection, wanted),
-        )
+        rows = collections.fetch_rows(database, collection, wanted)
+        history = collections.history(database, collection, wanted)
     return Fetched(collection, rows, history, keys, frozenset(entities))
 
 
@@ -85,6 +85,11 @@ def look_up(snapshot: Snapshot, kind: Kind, name: str) -> Collection | None:
     """A collection that is saved, or that only has decisions."""
     with reading(snapshot.state_folder) as database:
         return collections.find(database, kind, name)
+
+
+def has_any(snapshot: Snapshot, kind: Kind) -> bool:
+    with reading(snapshot.state_folder) as database:
+        return any(collection.kind == kind for collection in collections.all_collections(database))
 
 
 def is_saved(snapshot: Snapshot, kind: Kind, name: str) -> bool:
@@ -113,6 +118,7 @@ class Standing:
             earlier = collections.addresses(database, own) if own and history.decisions else set()
             models = {other: collections.history(database, collections.called(database, other, kind)) for other in like}
         self.history, self.carried = history.following(items, earlier) if follows else history, list[Decision]()
+        self.version = max(history.version(), own.time if own else "")
         for other, model in models.items():
             carried = _carried(model, other, [item for item in dict.fromkeys(items) if not self.history.on(item)])
             log.info("Carried over %s from %s", counted(len(carried), "decision"), other)

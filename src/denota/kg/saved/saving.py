@@ -13,7 +13,7 @@ from denota.io.files import if_unshared
 from denota.io.progress import log
 from denota.kg.saved import collections
 from denota.kg.saved.collections import Collection, Kind, Row
-from denota.kg.saved.database import Database, reading, timestamp, writing
+from denota.kg.saved.database import Database, reading, writing
 from denota.kg.saved.items import Item, is_mostly_the_same
 from denota.kg.saved.outcomes import report_lapses
 from denota.kg.saved.projection import publish
@@ -72,7 +72,8 @@ def save(
             path = folder.resolve() / str(collection.source)
             if _name_for(database, folder, collection.kind, path, items) != collection.name:
                 raise InputError(f"another file has just been saved as {collection.name}; try again")
-        collection = collections.put(database, replace(collection, is_saved=True, time=timestamp()))
+        time = collections.next_time(database, old or collection)
+        collection = collections.put(database, replace(collection, is_saved=True, time=time))
         left = put_rows(database, collection, stored, items)
         collections.put_attachments(database, collection, attachments)
         history = collections.history(database, collection)

@@ -28,7 +28,6 @@ class Outcome(NamedTuple):
     decision: Decision | None
     review: Review  # What is left of the decision.
     lapse: str | None  # Why the decision no longer applies.
-    version: str
     proposed: Any  # The result before any review.
 
 
@@ -91,7 +90,7 @@ class Validity:
             return ruled_out, f"the knowledge base now has {self.entity(min(new), '')[1]}"
         return review, None
 
-    def outcome(self, row: Row, decision: Decision | None, version: str = "") -> Outcome:
+    def outcome(self, row: Row, decision: Decision | None) -> Outcome:
         result, (review, lapse) = row.result, self.review(row.item, decision)
         if row.entity:
             now = self.entity(row.entity, result.label or "")
@@ -111,7 +110,7 @@ class Validity:
             result = _changed(result, None, None, "rejected in review", reviewed=True)
         if isinstance(result, Link) and review != NO_REVIEW and not lapse:
             result = replace(result, rejected=review.rejected, unlinkable=review.unlinkable)
-        return Outcome(row.position, row.item, result, decision, review, lapse, version, row.result)
+        return Outcome(row.position, row.item, result, decision, review, lapse, row.result)
 
     def is_same_name(self, first: str, second: str) -> bool:
         language = self._target.settings.language if self._target else "en"

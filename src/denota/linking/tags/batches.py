@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from denota.errors import InputError
 from denota.io.files import relative_to, shared
@@ -12,7 +13,7 @@ from denota.io.progress import counted, log
 from denota.kg.saved import collections
 from denota.kg.saved.collections import Collection, Row
 from denota.kg.saved.items import name_by_content, tag_items
-from denota.kg.saved.outcomes import Standing, is_saved, look_up, read
+from denota.kg.saved.outcomes import Standing, has_any, is_saved, read
 from denota.kg.saved.saving import name_for, save, sweep_tagged_pictures, tagged_pictures_lock
 from denota.kg.snapshot import Snapshot
 from denota.kg.sources.ingest import keep_picture, picture_file
@@ -47,57 +48,57 @@ def _tagged(
     snapshot: Snapshot, inputs: Sequence[TagInput], options: TagRunOptions, path: Path | None, reuse: bool
 ) -> Tags:
     name, is_saving = options["name"], options["save"] and bool(inputs)
-    needs_files = is_saving or reuse or options["like"] or path or (name and look_up(snapshot, "batch", name))
-    blanks = [
-        Tag(item.text, image_name(item), picture=_file(snapshot, item, is_saving) if needs_files else None)
-        for item in inputs
-    ]
+    may_have_decisions = (path or name or options["like"]) and has_any(snapshot, "batch")
+    files = [_file(snapshot, item, is_saving) if is_saving or reuse or may_have_decisions else None for item in inputs]
+    blanks = [Tag(item.text, image_name(item), picture=file) for item, file in zip(inputs, files, strict=True)]
     items = tag_items(blanks)
-    if not name:
-        name = (
-            name_for(snapshot, "batch", path, items)
-            if path
-            else name_by_content("tags", [f"{t.text} {t.picture}" for t in blanks])
-        )
+    if path and not name:
+        name = name_for(snapshot, "batch", path, items)
+    name = name or name_by_content("tags", [f"{tag.text} {tag.picture}" for tag in blanks])
     standing = Standing(snapshot, "batch", name, items, models(snapshot, "batch", options["like"]), snapshot)
     standing.report_lapses()
     known: dict[str, Row] = {}
     if reuse and is_saved(snapshot, "batch", name):
         log.info("Using the saved tags of %s", name)
         known = {row.item.key: row for row in map(collections.decoded, read(snapshot, "batch", name).rows)}
-    new = tags_with_queries(
-        snapshot,
-        [given for given, item in zip(inputs, items, strict=True) if item.key not in known],
-        options["top"],
-        options,
-    )
-    is_free = options["precedents"] and not {"method", "type", "where"} & {*set_in(TagOptions, options)}
-    precedents, rows = Precedents(snapshot, "batch") if is_free else None, []
-    for position, (given, item, blank) in enumerate(zip(inputs, items, blanks, strict=True), 1):
-        if row := known.get(item.key):
-            row = row._replace(result=replace(row.result, image=blank.image, columns=given.columns))
-        else:
-            tag, query = next(new)
-            (page,) = snapshot.catalog.rows([tag.iri or ""])
-            row = Row(
-                position,
-                item,
-                replace(tag, picture=blank.picture if is_saving or reuse else None),
-                tag.iri if snapshot.catalog.is_entity(page) else None,
-            )
-            if precedents and query and not query.unreadable and not standing.history.standing_on(item):
-                row = precedents.for_tag(row, query.picture_vector)
-        rows.append(row)
-    next(new, None)  # Its progress bar ends only now.
-    if following := sum(bool(row.result.evidence) for row in rows):
-        log.info("%s what was accepted for something similar", counted(following, "tag follows", "tags follow"))
-    if is_saving:
-        source, kept = relative_to(path, snapshot.folder) if path else None, remembered(TagOptions, options)
-        collection = Collection(
-            "batch", name, source=source, is_named_after_source=bool(path) and not options["name"], options=kept
+    new = {at: inputs[at] for at, item in enumerate(items) if item.key not in known}
+    found, rows = _new_rows(snapshot, new, standing, options), []
+    for at, (given, item, blank) in enumerate(zip(inputs, items, blanks, strict=True)):
+        row = found.get(at) or known[item.key]
+        own: dict[str, Any] = {
+            "image": blank.image,
+            "columns": given.columns,
+            "picture": blank.picture if is_saving or reuse else None,
+        }
+        rows.append(
+            row._replace(result=replace(row.result, **own), unaided=row.unaided and replace(row.unaided, **own))
         )
+    if is_saving:
+        collection = Collection("batch", name, options=remembered(TagOptions, options))
+        if path:
+            collection = replace(
+                collection, source=relative_to(path, snapshot.folder), is_named_after_source=not options["name"]
+            )
         save(snapshot, collection, rows, {}, standing.carried)
-    return Tags(name, (standing.outcome(row).result for row in rows), standing.history.version())
+        standing = Standing(snapshot, "batch", name, items, (), snapshot)
+    return Tags(name, (standing.outcome(row).result for row in rows), standing.version)
+
+
+def _new_rows(
+    snapshot: Snapshot, inputs: dict[int, TagInput], standing: Standing, options: TagRunOptions
+) -> dict[int, Row]:
+    """By their places in the batch."""
+    is_free = options["precedents"] and not {"method", "type", "where"} & {*set_in(TagOptions, options)}
+    precedents, rows = Precedents(snapshot, "batch") if is_free else None, {}
+    tagged = tags_with_queries(snapshot, list(inputs.values()), options["top"], options)
+    for at, (tag, query) in zip(inputs, tagged, strict=True):
+        (page,), item = snapshot.catalog.rows([tag.iri or ""]), standing.items[at]
+        rows[at] = Row(at + 1, item, tag, tag.iri if snapshot.catalog.is_entity(page) else None)
+        if precedents and query and not query.unreadable and not standing.history.standing_on(item):
+            rows[at] = precedents.for_tag(rows[at], query.picture_vector)
+    if following := sum(bool(row.result.evidence) for row in rows.values()):
+        log.info("%s what was accepted for something similar", counted(following, "tag follows", "tags follow"))
+    return rows
 
 
 def current_tags(snapshot: Snapshot, inputs: Sequence[TagInput], name: str | None, path: Path) -> Tags:

@@ -28,7 +28,11 @@ def review_rows(
     fetched = read(snapshot, KINDS[kind], name, addresses)
     target = target_of(snapshot, fetched.collection)
     return [
-        {"row": o.position, "key": item_iri(KINDS[kind], name, *o.item.address).value, "version": o.version}
+        {
+            "row": o.position,
+            "key": item_iri(KINDS[kind], name, *o.item.address).value,
+            "version": fetched.version(o.item),
+        }
         | _shown(target or snapshot, o.result)
         | {"review": (NO_REVIEW if o.lapse else o.review).to_dict(), "lapse": o.lapse}
         | {"author": o.decision and o.decision.author, "time": o.decision and o.decision.time}
