@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from denota.io.files import cache_folder, made_once, own_entries
-from denota.kg.embeddings import publish_embeddings
+from denota.kg.embeddings import publish_embeddings, text_key
 from denota.kg.saved import database
 from denota.kg.snapshot import Snapshot
 from denota.kg.store.generations import Generation
@@ -46,7 +46,7 @@ def _copy_of_state(folder: Path) -> Path:
     """A folder that can't be written is brought up to date in the user's cache: its store and its saved work."""
     generation = Generation(folder)
     manifest = generation.manifest
-    revision = database.current_revision(folder) if manifest.format == FORMAT else 0
+    place, saved = text_key(str(folder.resolve())), database.fingerprint(folder) if manifest.format == FORMAT else ""
 
     def fill(target: Path) -> None:
         generation.copy_to(target)
@@ -54,9 +54,7 @@ def _copy_of_state(folder: Path) -> Path:
             database.copy(folder, target)
         manifest.write(target)
 
-    copy = made_once(
-        cache_folder() / "states" / f"{manifest.content}-{manifest.generation}-{revision}", "copying the store", fill
-    )
-    for outdated in set(own_entries(copy.parent, rf"{manifest.content}-\w+-\d+")) - {copy}:
+    copy = made_once(cache_folder() / "states" / f"{place}-{manifest.generation}-{saved}", "copying the store", fill)
+    for outdated in set(own_entries(copy.parent, rf"{place}-\w+-[\d.]*")) - {copy}:
         shutil.rmtree(outdated, ignore_errors=True)
     return copy

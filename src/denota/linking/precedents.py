@@ -15,7 +15,7 @@ from denota.kg.entities import cards
 from denota.kg.iris import KEPT_PICTURE
 from denota.kg.saved import collections
 from denota.kg.saved.collections import Kind, Result, Row
-from denota.kg.saved.database import current_revision, reading
+from denota.kg.saved.database import fingerprint, reading
 from denota.kg.saved.items import Item, is_small_edit
 from denota.kg.saved.reviews import Decision
 from denota.kg.saved.validity import Validity, namesakes
@@ -40,9 +40,7 @@ class Precedent(NamedTuple):
 class Precedents:
     def __init__(self, snapshot: Snapshot, kind: Kind) -> None:
         self._snapshot, self._validity, state = snapshot, Validity(snapshot), snapshot.state_folder
-        self._accepted = _accepted(
-            state, kind, snapshot.settings.language, (snapshot.manifest.content, current_revision(state))
-        )
+        self._accepted = _accepted(state, kind, snapshot.settings.language, fingerprint(state))
         self._vectors: np.ndarray | None = None
 
     def __bool__(self) -> bool:
@@ -145,7 +143,7 @@ class _Accepted(NamedTuple):
 
 
 @lru_cache(2)
-def _accepted(folder: Path, kind: Kind, language: str, _state: object) -> _Accepted:
+def _accepted(folder: Path, kind: Kind, language: str, _fingerprint: str) -> _Accepted:
     """A decision that tells rows of one text apart says nothing of that text elsewhere."""
     with reading(folder) as database:
         own = (c for c in collections.all_collections(database) if c.kind == kind and c.target is None)

@@ -85,6 +85,11 @@ def current_revision(folder: Path, patience: float = 60) -> int:
         return revision(database)
 
 
+def fingerprint(folder: Path) -> str:
+    """Of its present state. Two copies that have gone different ways may have one revision."""
+    return f"{current_revision(folder)}.{(folder / FILE_NAME).stat().st_mtime_ns}"
+
+
 def copy(folder: Path, target: Path) -> None:
     with _connection(folder) as database, _connection(target, "rwc") as copied:
         database.backup(copied)
