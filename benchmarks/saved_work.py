@@ -100,11 +100,15 @@ def precedents(options, folder):
             [row for rows in gold.read(options.data, kb.snapshot()) for row in rows]
             for gold in (TRAINING_SPLITS[split], SETS[name])
         )
-        answers = {term: kb.snapshot().catalog.entities(sorted(gold.exact)) for term, gold, _ in taught}
+        known = ((term, gold, kb.snapshot().catalog.entities(sorted(gold.any))) for term, gold, _ in taught)
         iris = kb.snapshot().catalog.iris
         kb.review(
             "taught",
-            {term: Review(iris[found[0]]) for term, found in answers.items() if found and found[0] is not None},
+            {
+                term: Review(iris[found[0]], "same" if gold.exact else "broader")
+                for term, gold, found in known
+                if found and found[0] is not None
+            },
         )
         for is_on in (False, True):
             links = kb.link([term for term, _, _ in asked], precedents=is_on)

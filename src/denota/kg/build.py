@@ -154,7 +154,7 @@ def _with_more_pictures(
     """The files of sources that use a predicate which only now means a picture."""
     new = [f" {predicate} ".encode() for predicate in {*after.predicates("picture")} - {*before.predicates("picture")}]
     for source in (source for source in sources if new and source.name not in map(archive.source_name, given)):
-        if any(predicate in line for line in archive.copy_lines(folder, source) for predicate in new):
+        if any(any(archive.copy_lines(folder, source, predicate)) for predicate in new):
             if source.path and (file := (folder.resolve() / source.path).resolve()).exists():
                 yield file
             else:

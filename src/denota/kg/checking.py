@@ -151,9 +151,7 @@ class _Checker:
             for file in bad if self.may_write else ():
                 file.unlink(missing_ok=True)
             for source in self._manifest.sources if not own.isdisjoint(bad) else ():
-                if archive.is_whole(folder, source) and any(
-                    str(DN.file).encode() in line for line in archive.copy_lines(folder, source)
-                ):
+                if archive.is_whole(folder, source) and any(archive.copy_lines(folder, source, str(DN.file).encode())):
                     self._read_again(source)
             lost = [file for file in bad if not _is_right(file)]
             yield from [Finding(f"{counted(len(bad) - len(lost), 'picture')} missing or damaged", True)] * (lost != bad)

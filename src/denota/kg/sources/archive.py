@@ -90,7 +90,7 @@ def source_name(path: Path) -> str:
 
 
 def load_copy(folder: Path, source: Source, store: Store) -> None:
-    if source.triples <= _NAMED_BLANK_NODES_UP_TO and any(b"_:" in line for line in copy_lines(folder, source)):
+    if source.triples <= _NAMED_BLANK_NODES_UP_TO and any(copy_lines(folder, source, b"_:")):
         store.bulk_extend(quads_apart(folder, source))
         return
     with _opened(folder, source) as file:
@@ -106,12 +106,12 @@ def quads_apart(folder: Path, source: Source) -> Iterator[Quad]:
     return (Quad(*map(apart, quad)) if "_:" in str(quad) else quad for quad in copy_quads(folder, source))
 
 
-def copy_lines(folder: Path, source: Source) -> Iterator[bytes]:
+def copy_lines(folder: Path, source: Source, having: bytes = b"") -> Iterator[bytes]:
+    """Blocks are searched before they are split, which is several times quicker than reading line by line."""
     with _opened(folder, source) as file:
-        rest = b""
-        while block := file.read(2**22):  # Several times quicker than reading line by line.
-            *lines, rest = (rest + block).split(b"\n")
-            yield from lines
+        while block := file.read(2**22) + file.readline():
+            if having in block:
+                yield from [line for line in block.split(b"\n")[:-1] if having in line]
 
 
 @contextmanager
@@ -139,10 +139,7 @@ def is_whole(folder: Path, source: Source) -> bool:
 
 def without_entities(folder: Path, source: Source, entities: set[NamedNode]) -> Source:
     """The source without every statement about or pointing at `entities`, and without pictures that only they had."""
-    spellings = [str(entity).encode() for entity in entities]
-    if len(spellings) <= 10 and not any(
-        spelling in line for line in copy_lines(folder, source) for spelling in spellings
-    ):
+    if len(entities) == 1 and not any(copy_lines(folder, source, str(*entities).encode())):
         return source
     pictures = [quad for quad in copy_quads(folder, source) if quad.predicate == DN.picture]
     still_used = {quad.object for quad in pictures if quad.subject not in entities}

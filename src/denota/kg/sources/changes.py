@@ -35,12 +35,10 @@ def with_file(sources: Sequence[Source], ingest: Ingest, ids: str | None, is_use
     namesakes = [other for other in sources if other.name == name and is_users and not _is_there(folder, other)]
     earlier = earlier or next((other for other in namesakes if _is_mostly_kept(folder, other, source)), None)
     others, source = [other for other in sources if other is not earlier], replace(source, path=path)
-    if is_table(ingest.path) and not (ids or earlier):
-        _check_ids(folder, ingest.path, source, others)
+    if is_table(ingest.path) and not ids:
+        _check_ids(folder, ingest.path, source, earlier, others)
     if earlier is None:
-        _note_namesakes(
-            folder, name, [other for other in others if other.name == name and not _is_there(folder, other)]
-        )
+        _note_namesakes(folder, name, namesakes)
         return [*others, source]
     if earlier.without:
         source = replace(source, without=earlier.without)
@@ -60,8 +58,10 @@ def difference(folder: Path, before: Sequence[Source], after: Sequence[Source]) 
     if len(had ^ has) > _MAX_CHANGES:
         return None
     removed = {(serialize([quad], format=RdfFormat.N_QUADS) or b"").rstrip(b"\n"): quad for quad in had - has}
+    # A table's entities mostly have IRIs of ours, which spares splitting a large dump into lines.
+    mark = OURS.encode() if all(OURS.encode() in line for line in removed) else b""
     for source in (new[key] for key in old.keys() & new.keys() if removed):
-        for line in set(removed).intersection(archive.copy_lines(folder, source)):  # Another source says it too.
+        for line in set(removed).intersection(archive.copy_lines(folder, source, mark)):  # Another says it too.
             del removed[line]
     return has - had, set(removed.values())
 
@@ -99,12 +99,13 @@ def _note_namesakes(folder: Path, name: str, earlier: Sequence[Source]) -> None:
         )
 
 
-def _check_ids(folder: Path, path: Path, source: Source, others: Sequence[Source]) -> None:
+def _check_ids(folder: Path, path: Path, source: Source, earlier: Source | None, others: Sequence[Source]) -> None:
     """Two tables that give most of their common ids other names have merely both counted from 1."""
     names = _names(folder, source)
+    settled = _names(folder, earlier).keys() if earlier and archive.is_whole(folder, earlier) else set()
     for other in (other for other in others if names and is_table(Path(other.name))):
         theirs = _names(folder, other)
-        common = sorted(names.keys() & theirs.keys())
+        common = sorted((names.keys() & theirs.keys()) - settled)
         clashing = [iri for iri in common if names[iri].keys().isdisjoint(theirs[iri])]
         if 2 * len(clashing) >= len(common) > 0:
             here, there = (next(iter(some[clashing[0]].values())) for some in (names, theirs))

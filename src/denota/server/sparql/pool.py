@@ -108,6 +108,8 @@ class QueryPool:
 
     def _is_behind(self) -> bool:
         """Whether there may be decisions or embeddings that the store lacks. This never waits."""
+        if self._state_folder != self._kb.folder:  # A copy, which a build would not change.
+            return True
         with suppress(KnowledgeBaseError):
             return has_unpublished(self._kb.folder) or current_revision(self._kb.folder, patience=0) != self._projected
         return True
