@@ -69,7 +69,7 @@ class QueryPool:
         # Quick queries run one to a core, on the same few processes, whose caches stay warm. A slow one steps aside.
         self._cores = asyncio.Semaphore(os.cpu_count() or 1)
         self._idle: list[_Process] = []
-        self._state_folder, self._projected = kb.folder, -1
+        self._state_folder, self._projected, self._catching_up = kb.folder, -1, asyncio.Lock()
 
     async def warm_up(self) -> None:
         self._idle += [await _Process.start() for _ in range(min(2, self._options["query_processes"]))]
@@ -79,10 +79,7 @@ class QueryPool:
             self._idle.pop().kill()
 
     async def run(self, job: Job, emit: Emit, client_gone: Gone) -> None:
-        if self._is_behind():
-            snapshot = await asyncio.to_thread(self._kb.snapshot, whole=True)
-            self._state_folder, self._projected = snapshot.state_folder, snapshot.manifest.projected
-            del snapshot  # It must not be held for as long as the query runs.
+        await self._catch_up()
         async with self._limiter:
             process = await self._take()
             watch = _Watch(process, self._options, client_gone, self._cores.release)
@@ -106,13 +103,17 @@ class QueryPool:
         if failure:
             raise failure
 
-    def _is_behind(self) -> bool:
-        """Whether there may be decisions or embeddings that the store lacks. This never waits."""
-        if self._state_folder != self._kb.folder:  # A copy, which a build would not change.
-            return True
-        with suppress(KnowledgeBaseError):
-            return has_unpublished(self._kb.folder) or current_revision(self._kb.folder, patience=0) != self._projected
-        return True
+    async def _catch_up(self) -> None:
+        """Have every decision and embedding so far in the store. Queries that wait together share one write."""
+        folder, wanted = self._kb.folder, None
+        if self._state_folder == folder and not has_unpublished(folder):  # A build would not change a copy of it.
+            with suppress(KnowledgeBaseError):  # It is being written, and this thread must not wait.
+                wanted = current_revision(folder, patience=0)
+        if wanted != (before := self._projected):
+            async with self._catching_up:
+                if wanted is None or self._projected == before or self._projected < wanted:
+                    snapshot = await asyncio.to_thread(self._kb.snapshot, whole=True)
+                    self._state_folder, self._projected = snapshot.state_folder, snapshot.manifest.projected
 
     async def _take(self) -> _Process:
         """A process, and a core that the caller must give back."""
