@@ -110,6 +110,13 @@ my:B owl:differentFrom  dbr:Chair semapv:ManualMappingCuration 1.0
     assert shown([a, d]) == [("Kettle", False), ("Kettle", True)]
 
 
+def test_ruling_out_one_entity_leaves_the_acceptance_of_another(kb, write):
+    kb.link_file(write("o.ttl", CLASSES), save=True, **PLAIN)
+    kb.review("o.ttl", {1: Review(DBR + "Cup")})
+    kb.load_reviews("o.ttl", write("m.sssom.tsv", HEADER + "my:A\tskos:exactMatch\tNot\tdbr:Bed\t\t\n"))
+    assert (kb.links("o.ttl")[0].label, kb.links("o.ttl")[0].rejected) == ("Cup", {DBR + "Bed"})
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_dumps_merge_in_either_order_and_conflicts_are_reported(tools, write, tmp_path, cli, order):
     tools.link(["hammer", "saw", "drill", "awl"], name="mine", save=True, **PLAIN)

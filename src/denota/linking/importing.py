@@ -42,9 +42,7 @@ def load_reviews(snapshot: Snapshot, path: Path, name: str, options: ImportOptio
     changes, newer, replaced = list[Change](), list[str](), list[str]()
     for (term, given, based_on), item in zip(corrections, items, strict=True):
         decision, earlier, past = standing.history.standing_on(item), standing.review(item), standing.history.on(item)
-        review = replace(
-            given, rejected=(given.rejected | earlier.rejected) - {given.accepted}
-        )  # What was ruled out stays so.
+        review = _merged(given, earlier)
         # A file may correct what it said itself.
         if past and review != earlier and next(d for d in reversed(past) if not d.undoes).origin != path.name:
             line = f"{term.text or term.source}: {described(decision or past[-1])}"
@@ -62,6 +60,12 @@ def load_reviews(snapshot: Snapshot, path: Path, name: str, options: ImportOptio
         count = counted(len(replaced), "earlier decision")
         log.warning("Replaced %s; `denota undo` brings them back:%s", count, _listed(replaced))
     return {change.about: change.review for change in changes}  # type: ignore[misc]
+
+
+def _merged(given: Review, earlier: Review) -> Review:
+    """What was ruled out stays so, and ruling out one entity leaves the acceptance of another."""
+    only_rejects = not (given.accepted or given.unlinkable) and earlier.accepted not in given.rejected
+    return replace(earlier if only_rejects else given, rejected=(given.rejected | earlier.rejected) - {given.accepted})
 
 
 def _is_outdated(review: Review, earlier: Review, past: Sequence[Decision], based_on: str | None, written: str) -> bool:
