@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 from pyoxigraph import RdfFormat, parse
 
-from denota import KnowledgeBase, KnowledgeBaseError, Review, TagInput
+from denota import KnowledgeBase, KnowledgeBaseError, Review, TagInput, Term
 from denota.io.pictures import decode, without_metadata
 from denota.kg.dump import write_dump
 
@@ -140,14 +140,15 @@ def test_a_torn_copy_is_repaired(tools, cli, damage):
 
 @pytest.mark.parametrize("damage", [os.unlink, halve, lambda file: file.write_bytes(b"torn" * 5000)])
 def test_damaged_saved_work_is_never_taken_for_none_and_is_salvaged(tools, cli, write, damage):
-    tools.link(["saw", "awl"], name="mine", save=True, **PLAIN)
+    twins = [Term("awl", columns={"room": room}) for room in ("shed", "attic")]
+    tools.link(["saw", *twins], name="mine", save=True, **PLAIN)
     tools.review("mine", {2: Review("3")})
     tools.query("ASK {}")
     tools.close()
     damage(tools.folder / "saved.sqlite")
     assert "denota check" in cli("build", tools.folder, write("more.csv", "name\nawl\n")).err
     assert cli("check", "--kb", tools.folder).status == 1
-    assert shown(KnowledgeBase(tools.folder).links("mine")) == [("saw", False), ("drill", True)]
+    assert shown(KnowledgeBase(tools.folder).links("mine")) == [("saw", False), ("drill", True), (None, False)]
 
 
 def test_a_lost_picture_comes_back_from_its_source_or_is_named(write, tmp_path):

@@ -15,7 +15,7 @@ from denota.kg.build import building, ingest_of, pictures_of
 from denota.kg.iris import DN
 from denota.kg.making import Made, make
 from denota.kg.opening import open_snapshot
-from denota.kg.saved import database, format_1
+from denota.kg.saved import collections, database, format_1
 from denota.kg.saved.merging import merge
 from denota.kg.saved.saving import tagged_pictures
 from denota.kg.sources import archive
@@ -92,21 +92,12 @@ class _Checker:
         with suppress(KnowledgeBaseError, OSError, RuntimeError):
             generation = Generation(self._folder)
             graphs = {graph: graph_triples(generation.store, graph) for graph in user_graphs(generation.store)}
-            with database.reading(self._folder) as saved:
-                known = {
-                    key
-                    for (key,) in saved.execute(
-                        "SELECT kind || name || key FROM decisions JOIN collections c ON c.id = collection"
-                    )
-                }
             found = list(format_1.unpacked(graphs))
-            for packed in found:
-                start = packed.collection.kind + packed.collection.name
-                packed.decisions = [
-                    d
-                    for d in packed.decisions
-                    if not any(start + key in known for key in (d.item.key, d.item.key.rpartition(":")[0]))
-                ]
+            with database.reading(self._folder) as saved:
+                for packed in found:
+                    if here := collections.find(saved, packed.collection.kind, packed.collection.name):
+                        known = {decision.item.key for decision in collections.history(saved, here).decisions}
+                        packed.decisions = [decision for decision in packed.decisions if decision.item.key not in known]
             merge(self._folder, found)
 
     def sources(self) -> Iterator[Finding]:

@@ -62,16 +62,8 @@ class Patch:
         yield from pages.postings("by_iri", old, extra)
         yield "page_kinds", self._kinds
         yield "next_pages", self._next_pages
-        successions = zip(self._as_new_pages("successions"), self._sides, (pages.old, pages.extra), strict=True)
-        yield (
-            "successions",
-            np.concatenate(
-                [
-                    new[np.r_[numbers, -1][side["successions"][:, 0].clip(max=len(numbers))] >= 0]
-                    for new, side, numbers in successions
-                ]
-            ),
-        )
+        successions = np.concatenate(self._as_new_pages("successions"))
+        yield "successions", successions[successions[:, 0] < len(pages.order)]
         yield from self._names.strings("names", old, extra)
         yield "name_pages", self._names.merged(*self._as_new_pages("name_pages"))
         yield "name_kinds", self._names.merged(old["name_kinds"], extra["name_kinds"])

@@ -61,7 +61,7 @@ class Renumbering:
         """Under each key, rows stay ascending, or with weights, the best first."""
         parts = [part for part in ("keys", "rows", "weights") if f"{name}.{part}" in old]
         large, small = (_renumbered(name, parts, *side) for side in ((old, self.old), (extra, self.extra)))
-        places, ends = (large["keys"].searchsorted(small["keys"], side) for side in _SIDES)
+        places, ends = (large["keys"].searchsorted(small["keys"], side) for side in ("left", "right"))
         for at in np.flatnonzero(ends > places).tolist():
             run = slice(places[at], ends[at])
             if "weights" in parts:
@@ -69,10 +69,8 @@ class Renumbering:
             else:
                 places[at] += large["rows"][run].searchsorted(small["rows"][at])
         yield from ((f"{name}.{part}", np.insert(large[part], places, small[part])) for part in parts)
-        yield from [(f"{name}.scale", old[f"{name}.scale"])] if "weights" in parts else []
-
-
-_SIDES: Sequence[Any] = ("left", "right")
+        if "weights" in parts:
+            yield f"{name}.scale", old[f"{name}.scale"]
 
 
 def _renumbered(name: str, parts: Sequence[str], arrays: Arrays, numbers: np.ndarray) -> Arrays:

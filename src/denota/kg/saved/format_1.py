@@ -21,7 +21,7 @@ from denota.kg.saved.items import Item, tag_items, tag_key, term_items, with_its
 from denota.kg.saved.merging import Packed, merge
 from denota.kg.saved.projection import GRAPHS
 from denota.kg.saved.reviews import Decision, Review
-from denota.kg.saved.statements import item_iri
+from denota.kg.saved.statements import item_iri, review_iri
 from denota.kg.store.generations import Generation, switch_lock
 from denota.kg.store.graphs import graph_triples, user_graphs
 from denota.kg.store.manifest import FORMAT, Manifest
@@ -88,7 +88,9 @@ def _rows(kind: Kind, name: str, triples: Iterable[Triple]) -> list[Row]:
 
 def _decisions(collection: Collection, triples: Iterable[Triple], rows: list[Row]) -> Iterator[Decision]:
     by_key, start = {row.item.key: row for row in rows}, len(item_iri(collection.kind, collection.name).value) + 1
-    for values in _by_subject(triples).values():
+    # Format 1 had no decision on one of several twins, but a store that is being salvaged may.
+    twins = {review_iri(collection.kind, collection.name, row.item): row for row in rows if row.item.has_twins}
+    for node, values in _by_subject(triples).items():
         key, accepted = values[DN.about][0][start:], next((as_iri(iri) or iri for iri in values[DN.accepted]), None)
         relation: Any = next(
             (r for r in values[DN.relation] if r in ("same", "broader")), "related" if accepted else "same"
@@ -96,9 +98,13 @@ def _decisions(collection: Collection, triples: Iterable[Triple], rows: list[Row
         review = Review(accepted, relation, frozenset(values[DN.rejected]), bool(values[DN.unlinkable]))
         text, row = unquote(key.partition(":")[0]), by_key.get(key)
         item = Item(key, "", "", source=text) if as_iri(text) else Item(key, "", text)
+        if node in twins:
+            row, item, key = twins[node], twins[node].item, node.value
+        elif row:
+            item = row.item._replace(variant="", cells=(), has_twins=False)
         yield Decision(
             xxh3_128_hexdigest(json.dumps([key, review.to_dict()]).encode()),  # The same in every dump that has it.
-            row.item._replace(variant="", cells=(), has_twins=False) if row else item,
+            item,
             review,
             author="".join(values[DN.author][:1]),
             overruled=row.result.iri if row and row.result.iri != accepted else None,

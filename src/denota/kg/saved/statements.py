@@ -8,7 +8,7 @@ from pyoxigraph import Literal, NamedNode, Triple
 from denota.kg.embeddings import text_key
 from denota.kg.iris import DN, FOAF, OURS, OWL, RDF, RDFS, RELATIONS, SKOS, XSD, decimal, mint
 from denota.kg.saved.collections import Kind
-from denota.kg.saved.items import term_key
+from denota.kg.saved.items import Item, term_key
 from denota.kg.saved.reviews import Decision, Review
 from denota.records import Link, Tag
 
@@ -86,8 +86,12 @@ def tagging(subject: NamedNode, entity: NamedNode) -> Triple:
     return Triple(subject, FOAF.topic if subject.value.startswith(f"{OURS}text:") else FOAF.depicts, entity)
 
 
+def review_iri(kind: Kind, name: str, item: Item) -> NamedNode:
+    return NamedNode(item_iri(kind, name, *item.address).value.replace(OURS, f"{OURS}review:", 1))
+
+
 def review_statements(kind: Kind, name: str, about: NamedNode, decision: Decision, review: Review) -> Iterator[Triple]:
-    node = NamedNode(item_iri(kind, name, *decision.item.address).value.replace(OURS, f"{OURS}review:", 1))
+    node = review_iri(kind, name, decision.item)
     yield Triple(node, RDF.type, DN.Review)
     yield Triple(node, DN.about, about)
     if review.accepted:

@@ -10,10 +10,6 @@ from denota.kg.iris import RDFS
 from denota.kg.outline import Edges, Outline
 
 _CIRCLES = ("parents", "near_ancestors", "ancestors", "near_descendants")
-STRUCTURE_FEATURES = (
-    *(f"{circle}_{what}" for circle in _CIRCLES for what in ("agree", "share", "disagree")),
-    *("siblings_agree", "siblings_share", "level_differs"),
-)
 _DEPTH, _MEAN_ANCESTORS = 12, 40
 _PARENTS = 3
 _WORTH_PASSING_ON = 0.1
