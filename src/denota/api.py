@@ -16,10 +16,9 @@ from denota.kg.opening import open_snapshot
 from denota.kg.options import BuildOptions
 from denota.kg.saved import decisions, saving
 from denota.kg.saved.collections import Kind
-from denota.kg.saved.outcomes import read
+from denota.kg.saved.outcomes import saved_results
 from denota.kg.saved.reviews import Review
 from denota.kg.saved.statements import term_iris
-from denota.kg.saved.validity import target_of
 from denota.kg.snapshot import Snapshot
 from denota.linking.options import (
     AlignFileOptions,
@@ -205,11 +204,7 @@ class KnowledgeBase:
 
     def links(self, name: str) -> Links:
         """The saved links of a list, as reviewed."""
-        return Links(name, *self._results("list", name))
-
-    def _results(self, kind: Kind, name: str) -> tuple[list[Any], str]:
-        fetched = read(snapshot := self.snapshot(), kind, name)
-        return [o.result for o in fetched.outcomes(target_of(snapshot, fetched.collection))], fetched.version()
+        return Links(name, *saved_results(self.snapshot(), "list", name))
 
     @with_options
     def relink(self, name: str, **options: Unpack[LinkOptions]) -> Links:
@@ -334,7 +329,7 @@ class KnowledgeBase:
 
     def tags(self, name: str) -> Tags:
         """The saved tags of a batch."""
-        return Tags(name, *self._results("batch", name))
+        return Tags(name, *saved_results(self.snapshot(), "batch", name))
 
     @with_options
     def review_tags(

@@ -33,9 +33,8 @@ def backup(folder: Path, target: Path) -> None:
 
 
 def _copy(folder: Path, copy: Path, training: dict[str, Path | bytes]) -> None:
-    while (
-        True
-    ):  # The snapshot keeps the files of its build from being deleted, so the generation must be of that build.
+    # The snapshot keeps the files of its build from being deleted, so the generation must be of that build.
+    while True:
         snapshot = open_snapshot(folder, whole=True)
         generation = Generation(snapshot.state_folder)
         if generation.manifest.content == snapshot.manifest.content:

@@ -155,7 +155,7 @@ def _with_more_pictures(
     new = [f" {predicate} ".encode() for predicate in {*after.predicates("picture")} - {*before.predicates("picture")}]
     for source in (source for source in sources if new and source.name not in map(archive.source_name, given)):
         if any(any(archive.copy_lines(folder, source, predicate)) for predicate in new):
-            if source.path and (file := (folder.resolve() / source.path).resolve()).exists():
+            if file := source.file_beside(folder):
                 yield file
             else:
                 log.warning("To have the pictures of %s, add that file again", source.name)

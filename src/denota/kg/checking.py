@@ -102,13 +102,9 @@ class _Checker:
 
     def sources(self) -> Iterator[Finding]:
         for source in progress("Checking sources", "sources", items=self._manifest.sources):
-            if not (
-                archive.is_whole(self._folder, source) and all(map(Path.exists, archive.files_of(self._folder, source)))
-            ):
+            if not self._is_kept_whole(source):
                 self._read_again(source)
-                is_whole = archive.is_whole(self._folder, source) and all(
-                    map(Path.exists, archive.files_of(self._folder, source))
-                )
+                is_whole = self._is_kept_whole(source)
                 self._has_sources &= is_whole
                 advice = f"; run `denota remove {self._folder} --source {source.id}`, and add it again" * (not is_whole)
                 yield Finding(f"the kept copy of {source.name} is damaged{advice}", is_whole)
@@ -155,9 +151,12 @@ class _Checker:
         except (KnowledgeBaseError, FileNotFoundError) as error:
             yield Finding(f"the training is damaged ({error}); run `denota train --reset`", False)
 
+    def _is_kept_whole(self, source: Source) -> bool:
+        return archive.is_whole(self._folder, source) and all(map(Path.exists, archive.files_of(self._folder, source)))
+
     def _read_again(self, source: Source) -> None:
         """If its file is still there and the same, this writes the same copy and pictures."""
-        if self.may_write and source.path and (file := self._folder.resolve() / source.path).exists():
+        if self.may_write and (file := source.file_beside(self._folder)):
             ingest = replace(ingest_of(file, self._folder, self._manifest.settings), id_scope=source.id_scope)
             with suppress(DenotaError):
                 read = archive.ingest_source(ingest, [])

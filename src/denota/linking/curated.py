@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from denota.errors import InputError
 from denota.io.progress import counted, log
@@ -11,7 +12,7 @@ from denota.kg.saved.reviews import Review
 from denota.kg.snapshot import Snapshot
 from denota.linking.corrections import Correction, KnownLinks, Said, decision_in, warn_left_out
 from denota.ontologies.mappings import Mapping, by_term, toward
-from denota.records import Link, Term
+from denota.records import Link, Relation, Term
 
 _STRENGTH = ("same", "broader", "related", "narrower")
 _BELIEVED_FROM = 0.5
@@ -77,7 +78,7 @@ def _review(mappings: Sequence[Mapping]) -> Review:
     rejected = frozenset(m.target for m in mappings if m.negated and m.target)
     found = [m for m in mappings if m.target and not m.negated and m.target not in rejected]
     if best := min(found, key=lambda m: (_STRENGTH.index(m.relation), -m.confidence, m.target), default=None):
-        return Review(best.target, "related" if best.relation == "narrower" else best.relation, rejected)  # type: ignore[arg-type]
+        return Review(best.target, _link_relation(best), rejected)
     return Review(rejected=rejected, unlinkable=any(not m.target and not m.negated for m in mappings))
 
 
@@ -89,8 +90,11 @@ def _shows(mapping: Mapping, link: Link) -> bool:
 
 
 def _is_unchanged(mapping: Mapping, link: Link) -> bool:
-    relation = "related" if mapping.relation == "narrower" else mapping.relation
-    return mapping.target == link.iri and (not link.iri or relation == link.relation)
+    return mapping.target == link.iri and (not link.iri or _link_relation(mapping) == link.relation)
+
+
+def _link_relation(mapping: Mapping) -> Relation:
+    return "related" if mapping.relation == "narrower" else cast(Relation, mapping.relation)
 
 
 def _edit(target: Snapshot, mapping: Mapping, known: KnownLinks, links: Sequence[Link]) -> Correction | None:
@@ -105,9 +109,7 @@ def _edit(target: Snapshot, mapping: Mapping, known: KnownLinks, links: Sequence
     if len(meant) > 1:
         raise ValueError("the list has it in several rows, and nothing says which is meant")
     (link,) = meant.values()
-    relation = "related" if mapping.relation == "narrower" else mapping.relation
-    said = Said(
-        mapping.target or "", mapping.target_label, relation if mapping.target else "", str(confidence), None, None
-    )
+    relation = _link_relation(mapping) if mapping.target else ""
+    said = Said(mapping.target or "", mapping.target_label, relation, str(confidence), None, None)
     review = decision_in(target, said, link, are_results=True)
     return Correction(link.input, review, mapping.version or "") if review else None

@@ -15,7 +15,7 @@ from denota.kg.saved import collections
 from denota.kg.saved.collections import Collection, Row
 from denota.kg.saved.items import Item, follow, term_items, with_its_row
 from denota.kg.saved.outcomes import is_saved, read
-from denota.kg.saved.validity import Validity, target_of
+from denota.kg.saved.validity import Validity, required_target, target_of
 from denota.kg.snapshot import Snapshot
 from denota.linking.lists import Reviewer, saved_document
 from denota.linking.options import LinkOptions, for_method
@@ -89,9 +89,7 @@ def relink(snapshot: Snapshot, name: str, given: Mapping[str, Any]) -> Links:
         collection = document.saved_as or Collection("list", name)
         options: Any = collection.options | {option: value for option, value in given.items() if value is not None}
         if collection.target is not None:
-            if (target := target_of(snapshot, collection)) is None:
-                raise InputError(f"{name} links to another knowledge base, which was not found; align the two again")
-            return align(snapshot, target, name, for_method(LinkOptions, options), False)
+            return align(snapshot, required_target(snapshot, collection), name, for_method(LinkOptions, options), False)
         if not document.outline:
             options.pop("background", None)
         return as_result(snapshot, document, link_document(snapshot, document, options, save=True), False)

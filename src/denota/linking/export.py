@@ -21,7 +21,7 @@ from denota.kg.dump import write_dump
 from denota.kg.iris import RDFS, mint
 from denota.kg.saved.collections import KINDS
 from denota.kg.saved.items import file_name
-from denota.kg.saved.outcomes import is_saved, look_up, outcomes
+from denota.kg.saved.outcomes import is_saved, look_up, saved_results
 from denota.kg.saved.privacy import public, without_path
 from denota.kg.saved.saving import name_for
 from denota.kg.saved.statements import tag_statements
@@ -165,7 +165,7 @@ def export_batch(
     table: Table | None = None
     columns, name = (options["text_column"], options["image_column"]), options["name"] or ""
     if path is None:
-        saved: list[Any] = [outcome.result for outcome in outcomes(snapshot, "batch", name)]
+        saved, _ = saved_results(snapshot, "batch", name)
         tags = Tags(name, (without_path(tag) if private else public(tag) for tag in saved))  # type: ignore[misc]
     else:
         from denota.linking.tags.batches import current_tags

@@ -14,7 +14,7 @@ from denota.kg.saved.items import term_item
 from denota.kg.saved.merging import described
 from denota.kg.saved.outcomes import Standing, look_up
 from denota.kg.saved.reviews import NO_REVIEW, Decision, Review
-from denota.kg.saved.validity import target_of
+from denota.kg.saved.validity import required_target
 from denota.kg.snapshot import Snapshot
 from denota.linking.corrections import table_corrections
 from denota.linking.curated import mapping_corrections
@@ -28,8 +28,7 @@ _CLOCK_SECONDS = 0.01  # A file's time comes from a coarser clock.
 
 def load_reviews(snapshot: Snapshot, path: Path, name: str, options: ImportOptions) -> dict[Term, Review]:
     collection = look_up(snapshot, "list", name)
-    if (target := target_of(snapshot, collection) if collection else snapshot) is None:
-        raise InputError(f"{name} links to another knowledge base, which was not found; align the two again")
+    target = required_target(snapshot, collection) if collection else snapshot
     if (mappings := read_mappings(path)) is not None:
         corrections = mapping_corrections(snapshot, target, path, name, mappings, options["trust"])
     elif is_rdf_file(path):

@@ -105,7 +105,8 @@ class Precedents:
             (p, similarity, self._validity.review(p.decision.item, p.decision)[0].accepted) for p, similarity in similar
         )
         valid = [(precedent, similarity, iri) for precedent, similarity, iri in reviewed if iri]
-        best = [found for found in valid if found[1] == max(similarity for _, similarity, _ in valid)]
+        highest = max((similarity for _, similarity, _ in valid), default=0)
+        best = [found for found in valid if found[1] == highest]
         return best[0] if len({iri for _, _, iri in best}) == 1 else None
 
     def _aided[R: Result](self, result: R, precedent: Precedent, iri: str, weight: float, least: float) -> R:
@@ -152,9 +153,8 @@ def _accepted(folder: Path, kind: Kind, language: str, _fingerprint: str) -> _Ac
     for name, decision in ((name, d) for name, history in histories for d in history.standing.values()):
         if decision.review.accepted and decision.label is not None and not (item := decision.item).has_twins:
             if kind == "batch" and KEPT_PICTURE.fullmatch(item.text):
-                found.pictured.extend(
-                    [Precedent(name, decision, _words(item.description, language))] * (folder / item.text).exists()
-                )
+                if (folder / item.text).exists():
+                    found.pictured.append(Precedent(name, decision, _words(item.description, language)))
                 continue
             precedent = Precedent(name, decision, _words(item.text, language))
             for word in set(precedent.words.split()):

@@ -8,7 +8,6 @@ from denota.kg.saved import collections
 from denota.kg.saved.collections import Kind
 from denota.kg.saved.database import reading, writing
 from denota.kg.saved.decisions import with_what_it_saw
-from denota.kg.saved.items import Address
 from denota.kg.saved.outcomes import fetch
 from denota.kg.saved.reviews import Decision
 from denota.kg.saved.validity import Outcome, namesakes
@@ -41,19 +40,19 @@ class Effect:
         return f"{self.name}, row {self.row} ({self.text}): {self.change}"
 
 
-def effects(before: Snapshot, after: Snapshot) -> tuple[dict[int, set[Address]], list[Effect]]:
+def effects(before: Snapshot, after: Snapshot) -> tuple[dict[int, set[str]], list[Effect]]:
     """The rows that may have to be projected again, by collection, and what has become of those that changed."""
     with reading(before.folder) as database:
         iris, unlinkable = [iri for (iri,) in database.execute(_ENTITIES)], database.execute(_UNLINKABLE).fetchall()
     states = zip(iris, _states(before.catalog, iris), _states(after.catalog, iris), strict=True)
     changed = [iri for iri, old, new in states if old != new]
     found = [(id, key) for id, key, text in unlinkable if namesakes(before, text) != namesakes(after, text)]
-    touched: dict[int, set[Address]] = defaultdict(set)
+    touched: dict[int, set[str]] = defaultdict(set)
     with reading(before.folder) as database:
         for id, key in found + [row for iri in changed for row in database.execute(_HAVING, {"iri": iri})]:
-            touched[id].add((key, ""))
+            touched[id].add(key)
         own = (c for c in collections.all_collections(database) if c.id in touched and c.target is None)
-        fetched = [fetch(database, collection, touched[collection.id]) for collection in own]
+        fetched = [fetch(database, c, {(key, "") for key in touched[c.id]}) for c in own]
     return touched, [
         Effect(some.collection.kind, some.collection.name, new.position, new.item.text, change)
         for some in fetched

@@ -68,9 +68,10 @@ def read(snapshot: Snapshot, kind: Kind, name: str, addresses: Iterable[Address]
         return fetch(database, collections.require(database, kind, name), addresses)
 
 
-def outcomes(snapshot: Snapshot, kind: Kind, name: str, addresses: Iterable[Address] | None = None) -> list[Outcome]:
-    fetched = read(snapshot, kind, name, addresses)
-    return fetched.outcomes(target_of(snapshot, fetched.collection))
+def saved_results(snapshot: Snapshot, kind: Kind, name: str) -> tuple[list[Any], str]:
+    """A collection's links or tags as they stand, and its version."""
+    fetched = read(snapshot, kind, name)
+    return [outcome.result for outcome in fetched.outcomes(target_of(snapshot, fetched.collection))], fetched.version()
 
 
 def accepted_results(snapshot: Snapshot, kind: Kind) -> list[Any]:

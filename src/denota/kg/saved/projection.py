@@ -14,7 +14,6 @@ from denota.kg.iris import DN, FOAF, OURS, mint
 from denota.kg.saved import collections
 from denota.kg.saved.collections import Collection
 from denota.kg.saved.database import current_revision, reading, revision
-from denota.kg.saved.items import Address
 from denota.kg.saved.outcomes import Fetched, fetch
 from denota.kg.saved.privacy import public
 from denota.kg.saved.reviews import NO_REVIEW
@@ -33,16 +32,12 @@ SELECT collection, key FROM rows WHERE revision > :since
 UNION SELECT collection, key FROM decisions WHERE revision > :since
 """
 
-type Touched = Mapping[int, Iterable[Address]]  # By the id of a collection.
-
-
-def is_behind(folder: Path, manifest: Manifest) -> bool:
-    return manifest.projected != current_revision(folder)
+type Touched = Mapping[int, Iterable[str]]  # Keys of rows, by the id of their collection.
 
 
 def publish(folder: Path, snapshot: Snapshot) -> None:
     """Bring the store up to date. `folder` is the snapshot's, or that of a copy of its state."""
-    if is_behind(folder, Manifest.read(folder)):
+    if Manifest.read(folder).projected != current_revision(folder):
         with small_write(folder) as draft:
             current = Snapshot.open(snapshot.folder, snapshot, folder)
             draft.manifest = replace(draft.manifest, projected=project(draft.store, current, draft.manifest.projected))
@@ -50,15 +45,15 @@ def publish(folder: Path, snapshot: Snapshot) -> None:
 
 def project(store: Store, snapshot: Snapshot, since: int, touched: Touched | None = None) -> int:
     """Write what has changed after a revision, and the rows that are `touched`. Gives the revision that it reached."""
-    changed: dict[int, set[Address]] = defaultdict(set, {id: set(some) for id, some in (touched or {}).items()})
+    changed: dict[int, set[str]] = defaultdict(set, {id: set(some) for id, some in (touched or {}).items()})
     with reading(snapshot.state_folder) as database:
         reached, everything = revision(database), collections.all_collections(database)
         since = since if since <= reached else 0  # The database was put back from a copy.
         for id, key in database.execute(_CHANGED, {"since": since}) if since else ():
-            changed[id].add((key, ""))
+            changed[id].add(key)
         whole = [(fetch(database, c), collections.attachments(database, c)) for c in everything if c.revision > since]
         some = (c for c in everything if c.revision <= since and c.id in changed)
-        parts = [fetch(database, c, {(key, "") for key, _ in changed[c.id]}) for c in some]
+        parts = [fetch(database, c, {(key, "") for key in changed[c.id]}) for c in some]
     in_use = {mint(role, c.name) for c in everything for role in GRAPHS[c.kind]}
     kinds = tuple(f"{OURS}{role}:" for roles in GRAPHS.values() for role in roles)
     for graph in user_graphs(store):

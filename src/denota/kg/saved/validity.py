@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from denota.errors import KnowledgeBaseError
+from denota.errors import InputError, KnowledgeBaseError
 from denota.kg.indexes.names import stem_key
 from denota.kg.iris import name_from_iri
 from denota.kg.saved.collections import Collection, Result, Row
@@ -38,6 +38,12 @@ def target_of(snapshot: Snapshot, collection: Collection) -> Snapshot | None:
     with suppress(KnowledgeBaseError):
         return Snapshot.open(snapshot.folder.resolve() / collection.target) if collection.target else None
     return None
+
+
+def required_target(snapshot: Snapshot, collection: Collection) -> Snapshot:
+    if (target := target_of(snapshot, collection)) is None:
+        raise InputError(f"{collection.name} links to another knowledge base, which was not found; align the two again")
+    return target
 
 
 def namesakes(snapshot: Snapshot, text: str) -> tuple[str, ...]:

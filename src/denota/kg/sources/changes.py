@@ -29,10 +29,10 @@ def with_file(sources: Sequence[Source], ingest: Ingest, ids: str | None, is_use
     ingest.id_scope = _scope(ingest.path, ids, earlier, sources)
     source = archive.ingest_source(ingest, sources)
     if source in sources:
-        is_moved = path and not _is_there(folder, source) and source.name == name
+        is_moved = path and not source.file_beside(folder) and source.name == name
         kept = (other for other in sources if other is source or other is not earlier)
         return [replace(other, path=path) if other is source and is_moved else other for other in kept]
-    namesakes = [other for other in sources if other.name == name and is_users and not _is_there(folder, other)]
+    namesakes = [other for other in sources if other.name == name and is_users and not other.file_beside(folder)]
     earlier = earlier or next((other for other in namesakes if _is_mostly_kept(folder, other, source)), None)
     others, source = [other for other in sources if other is not earlier], replace(source, path=path)
     if is_table(ingest.path) and not ids:
@@ -64,10 +64,6 @@ def difference(folder: Path, before: Sequence[Source], after: Sequence[Source]) 
         for line in set(removed).intersection(archive.copy_lines(folder, source, mark)):  # Another says it too.
             del removed[line]
     return has - had, set(removed.values())
-
-
-def _is_there(folder: Path, source: Source) -> bool:
-    return bool(source.path and (folder.resolve() / source.path).exists())
 
 
 def _scope(path: Path, ids: str | None, earlier: Source | None, sources: Sequence[Source]) -> str | None:

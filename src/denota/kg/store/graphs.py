@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypeGuard
 
 from pyoxigraph import DefaultGraph, NamedNode, Quad, Store, Triple
 
@@ -54,8 +54,11 @@ def graph_triples(store: Store, graph: NamedNode) -> list[Triple]:
 
 
 def user_graphs(store: Store) -> list[NamedNode]:
-    named = (graph for graph in store.named_graphs() if isinstance(graph, NamedNode))
-    return sorted((g for g in named if g.value.startswith(OURS) and g != _ALSO_IN_SOURCES), key=str)
+    return sorted(filter(_is_users, store.named_graphs()), key=str)
+
+
+def _is_users(graph: object) -> TypeGuard[NamedNode]:
+    return isinstance(graph, NamedNode) and graph.value.startswith(OURS) and graph != _ALSO_IN_SOURCES
 
 
 def source_triples(store: Store, subject: Any, value: Any) -> list[Triple]:
@@ -73,8 +76,7 @@ def change_sources(store: Store, added: Iterable[Quad], removed: Iterable[Quad])
     """What users have saved stays, also where a source said the same."""
 
     def is_saved(quad: Quad) -> bool:
-        graphs = _graphs_of(store, quad.triple) if quad.graph_name == DefaultGraph() else ()
-        return any(isinstance(g, NamedNode) and g.value.startswith(OURS) and g != _ALSO_IN_SOURCES for g in graphs)
+        return quad.graph_name == DefaultGraph() and any(map(_is_users, _graphs_of(store, quad.triple)))
 
     named = set()
     for quad in removed:

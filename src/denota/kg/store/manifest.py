@@ -29,6 +29,11 @@ class Source:
     def __post_init__(self) -> None:
         object.__setattr__(self, "without", tuple(self.without))  # JSON gives a list.
 
+    def file_beside(self, folder: Path) -> Path | None:
+        """The file that it was read from, if that is still where it was from a knowledge base's folder."""
+        file = (folder.resolve() / self.path).resolve() if self.path else None
+        return file if file and file.exists() else None
+
 
 @dataclass(frozen=True)
 class Manifest:
